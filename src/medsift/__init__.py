@@ -1,0 +1,1 @@
+"""Streaming moderation and routing for online health Q&A."""

@@ -1,0 +1,1 @@
+"""Arrays to labels: models, their training and their storage. No Kafka or policy here."""

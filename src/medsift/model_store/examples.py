@@ -1,0 +1,40 @@
+"""Labelled rows, for training and evaluation."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+
+from medsift.featurizers.pairs import Pairs
+from medsift.featurizers.profile import Profile
+from medsift.featurizers.texts import Texts
+from medsift.model_store.labels import QualityLabel, QualityReason, Resource, Topic
+
+
+class Example(msgspec.Struct, frozen=True, kw_only=True):
+    """A question, perhaps with an answer. A label that is None or left out is unknown."""
+
+    question: str
+    answer: str | None = None
+    source: str = "unknown"
+    labelled_by: str = "unknown"
+    quality: QualityLabel | None = None
+    grade: int | None = None
+    reasons: tuple[QualityReason, ...] | None = None
+    topics: dict[Topic, bool] = {}
+    resource: Resource | None = None
+    urgent: bool | None = None
+    profile: Profile | None = None
+    asked_at: datetime | None = None
+    answered_at: datetime | None = None
+    weight: float = 1.0  # the rows that this one stands for in an evaluation
+
+
+def pairs_of(examples: Sequence[Example]) -> Pairs:
+    return Pairs(
+        Texts([example.question for example in examples]),
+        Texts([example.answer or "" for example in examples]),
+        [example.profile for example in examples],
+        [example.asked_at for example in examples],
+        [example.answered_at for example in examples],
+    )

@@ -1,0 +1,7 @@
+"""The `[habits]` table."""
+
+from medsift.stream_app.settings.section import Section
+
+
+class HabitsSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The `[input]` table."""
+
+from medsift.stream_app.settings.section import Section
+
+
+class InputSettings(Section):
+    pass
