@@ -15,6 +15,7 @@ _PATTERNS: dict[str, tuple[ReasonCode, str]] = {
     "promised-cure": ("unproven_claim", r"(?<!相信)包治百病|永不复发|无效退款"),
     "sales-offer": ("promotion", r"[五六七八九]折优惠"),
 }
+PLATFORM_TERM = "platform-term"
 RULES: Mapping[str, ReasonCode] = {name: code for name, (code, _) in _PATTERNS.items()}
 
 
