@@ -1,0 +1,7 @@
+"""Records to events, with no I/O. The worker and the file reader share it."""
+
+from medsift.stream_app.parsing.decoding import decode_json
+from medsift.stream_app.parsing.parser import ParsedProfile, RecordParser
+from medsift.stream_app.parsing.unreadable import Cause, UnreadableRecord
+
+__all__ = ["Cause", "ParsedProfile", "RecordParser", "UnreadableRecord", "decode_json"]
