@@ -1,0 +1,193 @@
+"""Real Apache Kafka for tests: fixtures, and helpers to write to it and read from it."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient
+
+from medsift.stream_app.kafka.local import LocalBroker, free_port
+from medsift.stream_app.kafka.local.jars import kafka_version
+from medsift.stream_app.kafka.topics import create_topics, standard_topics
+from medsift.stream_app.settings import load_settings
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    """The address of a broker that all tests share. No test may stop it."""
+    if address := os.environ.get("MEDSIFT_TEST_BOOTSTRAP_SERVERS"):
+        yield address
+    elif _docker_runs():
+        with _container() as address:
+            yield address
+    else:
+        with LocalBroker(tmp_path_factory.mktemp("kafka")) as broker:
+            yield broker.bootstrap_servers
+
+
+@pytest.fixture
+def kafka_settings(kafka):
+    """Settings whose topics are new, empty and this test's alone."""
+    with fresh_topics(kafka) as settings:
+        yield settings
+
+
+@pytest.fixture
+def own_broker(tmp_path):
+    """A running `LocalBroker` that the test may restart, kill or pause."""
+    with LocalBroker(tmp_path / "kafka") as broker:
+        yield broker
+
+
+def new_settings(bootstrap_servers, *, partitions=2, create=True, **options):
+    """Settings with a new topic prefix. Logs never expire, so records may carry old timestamps."""
+    settings = load_settings(
+        bootstrap_servers=bootstrap_servers, topic_prefix=f"test-{uuid4().hex[:8]}.", **options
+    )
+    if create:
+        create_topics(admin(settings), standard_topics(settings.topic, partitions, None))
+    return settings
+
+
+@contextmanager
+def fresh_topics(bootstrap_servers, **options):
+    """`new_settings`, and afterwards every topic under its prefix is deleted."""
+    settings = new_settings(bootstrap_servers, **options)
+    try:
+        yield settings
+    finally:
+        client = admin(settings)
+        ours = [name for name in topic_names(settings) if name.startswith(settings.topic_prefix)]
+        for deletion in client.delete_topics(ours).values() if ours else ():
+            deletion.result()
+
+
+def environment(settings, **variables):
+    """The environment in which a `medsift` process uses this broker and these topics."""
+    return {
+        **os.environ,
+        "MEDSIFT_BOOTSTRAP_SERVERS": settings.bootstrap_servers,
+        "MEDSIFT_TOPIC_PREFIX": settings.topic_prefix,
+        **variables,
+    }
+
+
+def properties(settings):
+    """The least that a client of the test's own needs."""
+    passed = {name: value.get_secret_value() for name, value in settings.kafka.items()}
+    return {"bootstrap.servers": settings.bootstrap_servers, "log_level": 2, **passed}
+
+
+def admin(settings):
+    return AdminClient(properties(settings))
+
+
+def topic_names(settings):
+    return set(admin(settings).list_topics(timeout=30).topics)
+
+
+def produce(settings, topic, records, *, key=None, **options):
+    """Send records and wait until the broker has them.
+
+    A record is a value or a (key, value) pair. A value is bytes, None for a tombstone, or
+    anything that becomes JSON. `key` names a field to key by; `options` go to `Producer.produce`.
+    """
+    producer = Producer(properties(settings) | {"enable.idempotence": True})
+    outcomes = []
+    for record in records:
+        name, value = record if isinstance(record, tuple) else (key and record[key], record)
+        if not isinstance(value, bytes | None):
+            value = json.dumps(value, ensure_ascii=False).encode()
+        if len(producer) >= 50_000:
+            producer.flush(60)
+        producer.produce(topic, value, name, on_delivery=lambda e, _: outcomes.append(e), **options)
+    assert producer.flush(60) == 0
+    assert not any(outcomes), next(filter(None, outcomes))
+
+
+def read_messages(settings, topic, *, isolation="read_committed"):
+    """Every message that the topic holds now, read by code that shares nothing with ours."""
+    config = properties(settings) | {
+        "group.id": "test-reader",
+        "enable.auto.commit": False,
+        "enable.partition.eof": True,
+        "isolation.level": isolation,
+        "fetch.wait.max.ms": 10,
+        "fetch.queue.backoff.ms": 10,
+    }
+    with closing(Consumer(config)) as consumer:
+        unfinished = set(consumer.list_topics(topic, timeout=30).topics[topic].partitions)
+        assert unfinished, f"{topic} does not exist"
+        consumer.assign([TopicPartition(topic, each, OFFSET_BEGINNING) for each in unfinished])
+        messages = []
+        while unfinished:
+            message = consumer.poll(60)
+            assert message is not None, f"{topic} could not be read to its end"
+            if message.error() is None:
+                messages.append(message)
+            else:
+                assert message.error().code() == KafkaError._PARTITION_EOF, message.error()
+                unfinished.discard(message.partition())
+        return messages
+
+
+def read_json(settings, topic, *, at_least=0, timeout=90):
+    """The topic's committed values, without tombstones, once there are `at_least` so many."""
+    values = []
+
+    def enough():
+        messages = read_messages(settings, topic)
+        values[:] = [json.loads(each.value()) for each in messages if each.value() is not None]
+        return len(values) >= at_least
+
+    wait_for(enough, f"{at_least} records on {topic}", timeout=timeout)
+    return values
+
+
+def wait_for(condition, what="the condition", *, timeout=90, interval=0.2):
+    """Return the first true result of `condition()`, or fail the test."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            pytest.fail(f"Waited {timeout} s for {what}")
+        time.sleep(interval)
+    return result
+
+
+def _docker_runs():
+    sockets = (Path("/var/run/docker.sock"), Path.home() / ".docker/run/docker.sock")
+    installed = "DOCKER_HOST" in os.environ or any(path.exists() for path in sockets)
+    if not (installed and shutil.which("docker")):
+        return False
+    return subprocess.run(["docker", "info"], capture_output=True).returncode == 0
+
+
+@contextmanager
+def _container():
+    from testcontainers.core.container import DockerContainer
+    from testcontainers.core.wait_strategies import LogMessageWaitStrategy
+
+    from medsift.stream_app.kafka.local.broker import ONE_SMALL_NODE
+
+    port = free_port()
+    container = DockerContainer(f"apache/kafka:{kafka_version()}")
+    container.with_bind_ports(9092, ("127.0.0.1", port))
+    for name, value in {
+        **ONE_SMALL_NODE,
+        "log.dirs": "/tmp/topics",
+        "listeners": "CLIENT://:9092,BROKER://127.0.0.1:9094,CONTROLLER://127.0.0.1:9093",
+        "advertised.listeners": f"CLIENT://127.0.0.1:{port},BROKER://127.0.0.1:9094",
+        "listener.security.protocol.map": "CLIENT:PLAINTEXT,BROKER:PLAINTEXT,CONTROLLER:PLAINTEXT",
+        "inter.broker.listener.name": "BROKER",
+        "controller.quorum.voters": "1@127.0.0.1:9093",
+    }.items():
+        container.with_env("KAFKA_" + name.upper().replace(".", "_"), str(value))
+    with container.waiting_for(LogMessageWaitStrategy("Kafka Server started")):
+        yield f"127.0.0.1:{port}"
