@@ -23,7 +23,7 @@ def decode_json(data: bytes) -> Any:
     except (msgspec.DecodeError, ValueError, RecursionError):
         pass
     try:
-        return decode_loosely(data.decode("utf-8-sig"))
+        return _decode_loosely(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise UnreadableRecord("bad_encoding", f"byte {error.start + 1} is not UTF-8") from None
     except json.JSONDecodeError as error:
@@ -31,7 +31,7 @@ def decode_json(data: bytes) -> Any:
         raise UnreadableRecord("bad_json", f"not valid JSON: {problem}") from None
 
 
-def decode_loosely(text: str) -> Any:
+def _decode_loosely(text: str) -> Any:
     """Read what common encoders write beyond the standard: NaN as null, half an emoji as U+FFFD."""
     try:
         value = json.loads(text, parse_constant=lambda _: None, parse_int=_integer)
@@ -40,9 +40,11 @@ def decode_loosely(text: str) -> Any:
         raise UnreadableRecord("bad_json", "the JSON is nested too deeply") from None
 
 
-def leading_fields(data: bytes) -> Any:
+def remains_of(record: Any, error: UnreadableRecord) -> Any:
     """What can be read of a record that is too large or badly encoded, for the sake of its ids."""
-    start = data[:MAX_RECORD_BYTES].rpartition(b",")[0]
+    if type(record) is not bytes or error.cause == "bad_json":
+        return record
+    start = record[:MAX_RECORD_BYTES].rpartition(b",")[0]
     try:
         return from_json(start.decode("utf-8-sig", errors="replace"), allow_partial=True)
     except ValueError:

@@ -52,6 +52,16 @@ class FieldFinder:
             values[slot] = _first_at(record, paths)
         return values
 
+    def has(self, record: dict[str, Any], field: str) -> bool:
+        layout = self.layout(tuple(record))
+        for slot, paths in layout.nested:
+            if self.fields[slot] == field:
+                return _first_at(record, paths) is not None
+        return field in layout.keys
+
+    def knows(self, name: str) -> bool:
+        return plain(name) in self._field_named or any(name in n for n in self.mapping.values())
+
     def layout(self, keys: tuple[str, ...]) -> Layout:
         if layout := self._layouts.get(keys):
             return layout

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from medsift.featurizers.profile import Profile
 from medsift.stream_app.events import Answer, Question
-from medsift.stream_app.parsing.decoding import decode_json, leading_fields
+from medsift.stream_app.parsing.decoding import decode_json, remains_of
 from medsift.stream_app.parsing.layout import FieldFinder
 from medsift.stream_app.parsing.names import EVENT_FIELDS, PROFILE_FIELDS
 from medsift.stream_app.parsing.profiles import profile_value
@@ -110,8 +110,7 @@ class RecordParser:
         self, error: UnreadableRecord, record: Any, own_id: str, default_id: str | None = None
     ) -> None:
         """Put on an error each id that its record still shows. `id` stands in for `own_id`."""
-        if type(record) is bytes and error.cause != "bad_json":
-            record = leading_fields(record)
+        record = remains_of(record, error)
         if type(record) is not dict:
             return
         ids = dict.fromkeys(("id", "answer_id", "question_id", "physician_id"))
