@@ -18,7 +18,7 @@ class Vocabulary:
     def __init__(self, keys: NDArray[np.uint64], weights: NDArray[np.float32]) -> None:
         self.keys = keys
         self.weights = weights
-        self._slots = _hash_table(keys, 1 << (4 * len(keys)).bit_length())
+        self.slots = _hash_table(keys, 1 << (4 * len(keys)).bit_length())
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -34,7 +34,7 @@ class Vocabulary:
 
     def columns(self, keys: NDArray[np.uint64]) -> NDArray[np.int32]:
         """The column of each key, or -1 for one that is not in the vocabulary."""
-        return _look_up(self._slots, self.keys, keys)
+        return _look_up(self.slots, self.keys, keys)
 
     def transform(self, rows: Keys) -> SparseRows:
         """Each known key's weight, once however often it occurs, in rows of unit length."""
@@ -53,16 +53,22 @@ def _hash_table(keys: NDArray[np.uint64], size: int) -> NDArray[np.int32]:
 
 
 @kernel
+def column_of(slots: NDArray[np.int32], known: NDArray[np.uint64], key: np.uint64) -> int:
+    """`Vocabulary.columns` for one key, for use in other kernels."""
+    mask = len(slots) - 1
+    slot = np.int64(key * _GOLDEN >> _SHIFT) & mask
+    while slots[slot] >= 0 and known[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return int(slots[slot])
+
+
+@kernel
 def _look_up(
     slots: NDArray[np.int32], known: NDArray[np.uint64], keys: NDArray[np.uint64]
 ) -> NDArray[np.int32]:
-    mask = len(slots) - 1
     columns = np.empty(len(keys), np.int32)
     for index in range(len(keys)):
-        slot = np.int64(keys[index] * _GOLDEN >> _SHIFT) & mask
-        while slots[slot] >= 0 and known[slots[slot]] != keys[index]:
-            slot = (slot + 1) & mask
-        columns[index] = slots[slot]
+        columns[index] = column_of(slots, known, keys[index])
     return columns
 
 

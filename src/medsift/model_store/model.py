@@ -1,0 +1,65 @@
+"""A bundle, ready to score."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.errors import BundleError
+from medsift.featurizers.texts import Texts
+from medsift.model_store.bundle import Bundle
+from medsift.model_store.labels import RESOURCES, TOPICS
+from medsift.model_store.quality.model import QualityModel
+from medsift.model_store.questions.model import load_resource, load_topics
+from medsift.model_store.scores import QuestionScores
+
+
+class Head(Protocol):
+    def predict(self, questions: Texts) -> NDArray[np.float32]: ...
+
+
+class Model:
+    """A quality model, a topic head and a resource head for each language that has one."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.id = bundle.id
+        entries = bundle.unpack()
+        try:
+            self.quality = {
+                e.language: QualityModel(e.part) for e in entries if e.task == "quality"
+            }
+            self.topics: Mapping[str, Head] = {
+                e.language: load_topics(e.part) for e in entries if e.task == "topics"
+            }
+            self.resource: Mapping[str, Head] = {
+                e.language: load_resource(e.part) for e in entries if e.task == "resource"
+            }
+        except (LookupError, TypeError, ValueError) as error:
+            raise BundleError(f"Bundle {self.id} has a malformed part: {error!r}") from error
+        if not (self.topics and self.resource):
+            raise BundleError(f"Bundle {self.id} lacks a topic head or a resource head.")
+        self.question_languages = self.topics.keys() & self.resource.keys()
+
+    def score_questions(self, questions: Texts, languages: Sequence[str]) -> QuestionScores:
+        """Score each question with its language's heads, or the nearest where it has none."""
+        topics = np.empty((len(questions), len(TOPICS)), np.float32)
+        resources = np.empty((len(questions), len(RESOURCES)), np.float32)
+        for language, rows in rows_by_language(languages).items():
+            texts = questions.take(rows)
+            topics[rows] = _nearest(self.topics, language).predict(texts)
+            resources[rows] = _nearest(self.resource, language).predict(texts)
+        return QuestionScores(topics, resources)
+
+
+def rows_by_language(languages: Sequence[str]) -> dict[str, list[int]]:
+    rows = defaultdict(list)
+    for row, language in enumerate(languages):
+        rows[language].append(row)
+    return rows
+
+
+def _nearest(heads: Mapping[str, Head], language: str) -> Head:
+    same_script = "zh" if language == "ja" else "en"
+    return heads.get(language) or heads.get(same_script) or next(iter(heads.values()))

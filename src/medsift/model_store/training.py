@@ -1,0 +1,117 @@
+"""Labelled examples to a bundle: one part for each task and language that they cover."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+import msgspec
+from threadpoolctl import threadpool_limits
+
+from medsift.errors import InputError
+from medsift.featurizers.language import UNDETERMINED, detect_languages
+from medsift.featurizers.texts import Texts
+from medsift.model_store.bundle import Bundle, Entry, Origin, Rows, Task
+from medsift.model_store.examples import Example
+from medsift.model_store.parts import Part
+from medsift.model_store.quality import training as quality
+from medsift.model_store.quality.settings import QualitySettings
+from medsift.model_store.questions import training as questions
+from medsift.model_store.questions.settings import QuestionSettings
+
+TASKS: tuple[Task, ...] = ("quality", "topics", "resource")
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True):
+    quality: QualitySettings
+    questions: QuestionSettings
+    terms: Mapping[str, str] = {}
+    tasks: tuple[Task, ...] = TASKS
+    adapt: bool = False  # go on from the base bundle's parts, in place of fitting them anew
+    seed: int = 0
+
+
+class Trained(msgspec.Struct, frozen=True):
+    bundle: Bundle
+    fitted: list[Entry]
+    refused: list[str]  # parts that the examples could not support, each with the cause
+
+
+def train(
+    examples: Sequence[Example],
+    recipe: Recipe,
+    base: Bundle | None,
+    progress: Callable[[str], None],
+) -> Trained:
+    """Fit what the examples can support. Every other part is taken over from `base`."""
+    entries = {(e.task, e.language): e for e in base.unpack()} if base else {}
+    fitted, refused = [], []
+    for task in recipe.tasks:
+        for language, rows in labelled_rows(examples, task).items():
+            name = f"{task} ({language})"
+            progress(name)
+            counts = Counter((row.source, row.labelled_by) for row in rows)
+            origin = Origin(
+                rows=tuple(Rows(*key, count) for key, count in sorted(counts.items())),
+                seed=recipe.seed,
+            )
+            try:
+                with threadpool_limits(1):  # the order of a sum follows the number of threads
+                    if base and recipe.adapt and (task, language) in entries:
+                        part = _adapt(entries[task, language], rows, recipe.seed, progress)
+                        origin = msgspec.structs.replace(origin, adapted_from=base.id)
+                    else:
+                        part = _fit(task, language, rows, recipe, progress)
+                        settings = recipe.quality if task == "quality" else recipe.questions
+                        origin = msgspec.structs.replace(
+                            origin, settings=msgspec.to_builtins(settings)
+                        )
+            except InputError as error:
+                refused.append(f"{name}: {error}")
+                continue
+            entries[task, language] = Entry(task, language, part, origin)
+            fitted.append(entries[task, language])
+    if not fitted:
+        raise InputError(
+            "Nothing could be trained. " + (" ".join(refused) or "No row has a label.")
+        )
+    return Trained(Bundle.pack(list(entries.values())), fitted, refused)
+
+
+def labelled_rows(examples: Sequence[Example], task: Task) -> dict[str, list[Example]]:
+    """The examples that have this task's label, by the language that serving would see."""
+    if task == "quality":
+        rows = [row for row in examples if row.quality and row.answer is not None]
+    else:
+        rows = [row for row in examples if (row.topics if task == "topics" else row.resource)]
+    languages = detect_languages(Texts([row.question for row in rows]))
+    if task == "quality":
+        answered_in = detect_languages(Texts([row.answer or "" for row in rows]))
+        languages = [own or asked for own, asked in zip(answered_in, languages, strict=True)]
+    by_language = defaultdict(list)
+    for row, language in zip(rows, languages, strict=True):
+        by_language[language or UNDETERMINED].append(row)
+    return dict(sorted(by_language.items()))
+
+
+def _fit(
+    task: Task, language: str, rows: list[Example], recipe: Recipe, progress: Callable[[str], None]
+) -> Part:
+    if task == "quality":
+        return quality.fit(
+            rows, recipe.quality, terms=recipe.terms, seed=recipe.seed, progress=progress
+        )
+    fit = questions.fit_topics if task == "topics" else questions.fit_resource
+    return fit(
+        rows,
+        recipe.questions,
+        language=language,
+        terms=recipe.terms,
+        seed=recipe.seed,
+        progress=progress,
+    )
+
+
+def _adapt(base: Entry, rows: list[Example], seed: int, progress: Callable[[str], None]) -> Part:
+    if base.task == "quality":
+        return quality.adapt(base.part, rows, seed=seed, progress=progress)
+    adapt = questions.adapt_topics if base.task == "topics" else questions.adapt_resource
+    return adapt(base.part, rows, seed=seed)
