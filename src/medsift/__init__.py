@@ -1,1 +1,56 @@
-"""Streaming moderation and routing for online health Q&A."""
+"""Streaming moderation and routing for online health Q&A.
+
+>>> import medsift
+>>> moderator = medsift.Moderator(medsift.open_model(), medsift.load_policy())
+>>> [verdict] = moderator.moderate([medsift.Answer("a1", "胃疼怎么办", "加我微信 wang8866")])
+>>> verdict.action
+'block'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from medsift.errors import BrokerError, BundleError, ConfigError, InputError, MedsiftError
+
+if TYPE_CHECKING:
+    from medsift.featurizers.profile import Profile
+    from medsift.model_store.registry import open_model
+    from medsift.stream_app.events import Answer, Question, content_hash
+    from medsift.stream_app.moderator import Moderator
+    from medsift.stream_app.policy import load_policy, parse_policy
+    from medsift.stream_app.verdicts import Routing, Verdict
+
+__all__ = [
+    "Answer",
+    "BrokerError",
+    "BundleError",
+    "ConfigError",
+    "InputError",
+    "MedsiftError",
+    "Moderator",
+    "Profile",
+    "Question",
+    "Routing",
+    "Verdict",
+    "content_hash",
+    "load_policy",
+    "open_model",
+    "parse_policy",
+]
+
+# Searched in order on first use, lightest first, so that reading verdicts never loads Numba.
+_HOMES = (
+    "featurizers.profile",
+    "stream_app.events",
+    "stream_app.verdicts",
+    "stream_app.policy",
+    "stream_app.moderator",
+    "model_store.registry",
+)
+
+
+def __getattr__(name: str) -> Any:
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"{__name__}.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,3 +1,102 @@
+"""`medsift policy`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from medsift.errors import InputError
+from medsift.stream_app.cli import file_options as files
+from medsift.stream_app.cli import options
+from medsift.stream_app.cli.console import out, printable
+
+if TYPE_CHECKING:
+    from medsift.stream_app.events import Event
+    from medsift.stream_app.parsing import RecordParser
+
 commands = typer.Typer()
+group = typer.Typer(no_args_is_help=True, help="Write, check and test a policy.")
+commands.add_typer(group, name="policy")
+
+
+@group.command()
+def default() -> None:
+    """Print the built-in policy, as a start for your own."""
+    from medsift.stream_app.policy.parsing import DEFAULT_FILE
+
+    print(DEFAULT_FILE.read_text(encoding="utf-8"), end="")
+
+
+@group.command()
+def check(file: Annotated[Path, typer.Argument(help="The policy, in TOML.")]) -> None:
+    """Validate a policy, and print the hash that its verdicts will carry."""
+    from medsift.stream_app.policy import load_policy
+
+    print(load_policy(file).id)
+
+
+@group.command("test")
+def run_cases(
+    cases: Annotated[Path, typer.Argument(help="Rows of question, answer (optional) and expect.")],
+    policy: options.PolicyFile = None,
+    model: options.ModelRef = None,
+    model_store: options.ModelStore = None,
+    field_map: files.FieldMap = None,
+    sheet: files.Sheet = None,
+    encoding: files.Encoding = None,
+    config: options.Config = None,
+) -> None:
+    """Run your own cases, and exit with 1 unless all hold.
+
+    `expect` is a reason code, no_violation, an action, urgent, not_urgent, medical or self_harm.
+    """
+    from medsift.stream_app.cli.reading import reading
+    from medsift.stream_app.files.row import BadRow
+    from medsift.stream_app.files.rows import read_rows
+    from medsift.stream_app.loading import load_moderator
+    from medsift.stream_app.parsing import RecordParser, UnreadableRecord
+    from medsift.stream_app.policy.cases import met_by
+
+    settings = options.start(
+        config,
+        policy=policy,
+        model=model,
+        model_store=model_store,
+        input=files.input_options(field_map, sheet=sheet, encoding=encoding),
+    )
+    moderator, parser = load_moderator(settings), RecordParser(settings.input)
+    passed = failed = 0
+    with reading(cases, "Testing") as file:
+        for row in read_rows(cases, settings.input, file):
+            try:
+                event, expected = _case(parser, row.record(), str(row.number))
+            except UnreadableRecord as error:
+                file.report(BadRow.of(row, error))
+                continue
+            met = met_by(moderator.moderate([event])[0])
+            if expected in met:
+                passed += 1
+            else:
+                failed += 1
+                message = f"{row.place}: expected {expected}, got {', '.join(met)}"
+                out.print(printable(message), style="red", soft_wrap=True)
+    failed += file.bad_rows
+    if not passed + failed:
+        raise InputError(f"{cases} holds no cases.")
+    out.print(f"{passed} of {passed + failed} cases hold.")
+    raise typer.Exit(1 if failed else 0)
+
+
+def _case(parser: "RecordParser", record: Any, default_id: str) -> tuple["Event", str]:
+    from medsift.stream_app.parsing import UnreadableRecord
+    from medsift.stream_app.parsing.layout import FieldFinder
+    from medsift.stream_app.policy.cases import OF_ANSWERS, OF_QUESTIONS
+
+    [stated] = FieldFinder({"expect": "expected 预期 期望"}, {}).values(record)
+    expected = str(stated).strip().lower().replace(" ", "_").replace("-", "_")
+    if expected in OF_QUESTIONS:
+        return parser.question(record, default_id), expected
+    if expected in OF_ANSWERS:
+        return parser.answer(record, default_id), expected
+    choices = ", ".join(OF_ANSWERS + OF_QUESTIONS)
+    raise UnreadableRecord("bad_value", f"expect must be one of {choices}")

@@ -19,6 +19,7 @@ from medsift.stream_app.settings.habits import HabitsSettings
 from medsift.stream_app.settings.input import InputSettings
 from medsift.stream_app.settings.review import ReviewSettings
 from medsift.stream_app.settings.schema_registry import SchemaRegistrySettings
+from medsift.stream_app.settings.toml import explain_problem, read_toml_text
 from medsift.stream_app.settings.topics import TopicNames, Topics
 from medsift.stream_app.settings.worker import WorkerSettings
 
@@ -75,23 +76,18 @@ def load_settings(config: Path | None = None, **options: Any) -> Settings:
     except SettingsError as error:
         raise ConfigError(f"A MEDSIFT_* variable is not valid JSON: {error}") from None
     except ValidationError as error:
-        problems = "; ".join(
-            f"{'.'.join(map(str, problem['loc']))}: "
-            + ("no such setting" if problem["type"] == "extra_forbidden" else problem["msg"])
-            for problem in error.errors()
-        )
+        problems = "; ".join(map(explain_problem, error.errors()))
         raise ConfigError(f"Wrong settings. {problems}") from None
 
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8. Save it as UTF-8, as TOML requires.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise ConfigError(f"Cannot read the settings in {path}: {error}") from None
-    if isinstance(table.get("policy"), str):
-        table["policy"] = path.parent / table["policy"]
+        table = tomllib.loads(read_toml_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}") from None
+    for name in ("policy", "model_store"):
+        if isinstance(place := table.get(name), str) and "://" not in place:
+            table[name] = str(path.parent / Path(place).expanduser())
     return table
 
 

@@ -1,0 +1,69 @@
+"""From settings to a moderator, once or for as long as a worker runs."""
+
+import structlog
+
+from medsift.errors import MedsiftError
+from medsift.model_store.model import Model
+from medsift.model_store.registry import Registry, open_model
+from medsift.stream_app.logs import describe
+from medsift.stream_app.moderator import Moderator
+from medsift.stream_app.policy import Policy, load_policy, parse_policy
+from medsift.stream_app.settings import Settings
+from medsift.stream_app.settings.toml import read_toml_text
+
+log = structlog.get_logger()
+
+
+def load_moderator(settings: Settings) -> Moderator:
+    policy = load_policy(settings.policy)
+    return Moderator(open_model(settings.model, settings.model_store), policy)
+
+
+class LiveModerator:
+    """Follows the policy file and the store's promotions, and keeps the last good one of each."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._registry = Registry(settings.model_store)
+        self._reference = settings.model or self._registry.serving()
+        policy = load_policy(settings.policy)
+        self._last_read = policy.text
+        self.problems: dict[str, str] = {}  # why the latest "model" or "policy" was refused
+        self.current = Moderator(Model(self._registry.open(self._reference)), policy)
+        self.current.warm_up()
+
+    def refresh(self) -> None:
+        """Swap in what has changed, fully loaded. Safe to call beside a thread that scores."""
+        for what, update in (("policy", self._update_policy), ("model", self._update_model)):
+            try:
+                update()
+            except Exception as error:
+                problem = str(error) if isinstance(error, MedsiftError) else describe(error)
+                if self.problems.get(what) != problem:
+                    kept = getattr(self.current, what).id
+                    log.error(f"{what}_refused", problem=problem, still_serving=kept)
+                self.problems = self.problems | {what: problem}
+            else:
+                self.problems = {key: text for key, text in self.problems.items() if key != what}
+
+    def _update_policy(self) -> None:
+        path = self._settings.policy
+        if path is None:
+            return
+        text = read_toml_text(path)
+        # Half a file can be valid TOML, so a change counts once two reads agree.
+        settled, self._last_read = text == self._last_read, text
+        if settled and text != self.current.policy.text:
+            self._swap(self.current.model, parse_policy(text, str(path)))
+
+    def _update_model(self) -> None:
+        reference = self._settings.model or self._registry.serving()
+        if reference != self._reference:
+            self._swap(Model(self._registry.open(reference)), self.current.policy)
+            self._reference = reference
+
+    def _swap(self, model: Model, policy: Policy) -> None:
+        candidate = Moderator(model, policy)
+        candidate.warm_up()
+        self.current = candidate
+        log.info("moderator_swapped", model=model.id, policy=policy.id)

@@ -1,0 +1,244 @@
+"""The one scoring path: events in, verdicts out."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import overload
+
+import structlog
+
+from medsift.featurizers.language import detect_languages
+from medsift.featurizers.pairs import Pairs
+from medsift.featurizers.profile import Profile
+from medsift.featurizers.texts import Texts
+from medsift.model_store.model import Model, rows_by_language
+from medsift.model_store.scores import Contribution
+from medsift.stream_app.events import MAX_TEXT_LENGTH, Answer, Event, Question, content_hash
+from medsift.stream_app.labelling import QuestionLabels, label_questions, rounded, unknown_labels
+from medsift.stream_app.logs import describe
+from medsift.stream_app.policy import Policy
+from medsift.stream_app.policy.decision import Assessment, Evidence, decide
+from medsift.stream_app.rules import Rulebook, escalates
+from medsift.stream_app.verdicts import Action, Quality, Reason, Routing, Verdict
+
+Profiles = Mapping[str, Profile]
+
+_NO_PROFILES: Profiles = MappingProxyType({})
+_CHUNK = 500  # events scored together: enough to spread fixed costs, few enough to stay in cache
+
+
+class _TooLongError(ValueError):
+    pass
+
+
+class Moderator:
+    """Judges answers and routes questions with one model and one policy.
+
+    It reads and writes nothing, and a verdict does not depend on the rest of its batch.
+    """
+
+    def __init__(self, model: Model, policy: Policy) -> None:
+        self.model = model
+        self.policy = policy
+        self._rules = Rulebook(policy.terms, policy.allow.terms)
+        self._enforced = not policy.observe_only
+
+    @overload
+    def moderate(self, batch: Sequence[Answer], profiles: Profiles = ...) -> list[Verdict]: ...
+    @overload
+    def moderate(self, batch: Sequence[Question], profiles: Profiles = ...) -> list[Routing]: ...
+    @overload
+    def moderate(
+        self, batch: Sequence[Event], profiles: Profiles = ...
+    ) -> list[Verdict | Routing]: ...
+    def moderate(
+        self, batch: Sequence[Event], profiles: Profiles = _NO_PROFILES
+    ) -> Sequence[Verdict | Routing]:
+        """A `Verdict` for each answer and a `Routing` for each question, in order.
+
+        `profiles` maps physician ids to profiles. An answer on which a check fails goes to
+        review with the reason `check_failed`; its neighbours are judged as usual.
+        """
+        return [
+            verdict
+            for start in range(0, len(batch), _CHUNK)
+            for verdict in self._isolating_failures(batch[start : start + _CHUNK], profiles)
+        ]
+
+    def unreadable(
+        self, answer_id: str, question_id: str | None = None, physician_id: str | None = None
+    ) -> Verdict:
+        """The verdict on an answer record of which only the ids could be read."""
+        ids = Answer(answer_id, "", "", question_id, physician_id)
+        return self._unjudged(ids, Reason("unreadable", "bad-record"), None)
+
+    def explain(self, answer: Answer, profiles: Profiles = _NO_PROFILES) -> list[Contribution]:
+        """The features that moved an answer's quality score; none if it has no score."""
+        [verdict] = self.moderate([answer], profiles)
+        if verdict.quality is None:
+            return []
+        pairs = _pairs([answer], Texts([answer.question]), profiles)
+        return self.model.quality[verdict.language].explain(pairs)
+
+    def warm_up(self) -> None:
+        """Load or compile every kernel now, and raise if this model cannot score."""
+        samples = [
+            Answer("zh", "头痛三天了，怎么办？", "先量血压，注意休息。", physician_id="p"),
+            Answer("en", "What helps a headache?", "Rest, and drink water."),
+        ]
+        self._judge(samples, {"p": Profile()})
+
+    def _isolating_failures(
+        self, events: Sequence[Event], profiles: Profiles
+    ) -> list[Verdict | Routing]:
+        try:
+            return self._judge(events, profiles)
+        except Exception as error:
+            if len(events) == 1:
+                return [self._failed(events[0], error)]
+        half = len(events) // 2
+        first, second = events[:half], events[half:]
+        return self._isolating_failures(first, profiles) + self._isolating_failures(
+            second, profiles
+        )
+
+    def _judge(self, events: Sequence[Event], profiles: Profiles) -> list[Verdict | Routing]:
+        questions = _texts([event.question for event in events])
+        labels = label_questions(self.model, self.policy, questions)
+        rows = [row for row, event in enumerate(events) if isinstance(event, Answer)]
+        answers = [event for event in events if isinstance(event, Answer)]
+        verdicts = iter(
+            self._judge_answers(answers, questions.take(rows), [labels[r] for r in rows], profiles)
+            if answers
+            else ()
+        )
+        return [
+            next(verdicts) if isinstance(event, Answer) else self._routing(event, label)
+            for event, label in zip(events, labels, strict=True)
+        ]
+
+    def _judge_answers(
+        self,
+        answers: list[Answer],
+        questions: Texts,
+        labels: list[QuestionLabels],
+        profiles: Profiles,
+    ) -> list[Verdict]:
+        pairs = _pairs(answers, questions, profiles)
+        detected = detect_languages(pairs.answers)
+        languages = [own or label.language for own, label in zip(detected, labels, strict=True)]
+        verdicts = []
+        for answer, label, language, own, profile, findings, assessment in zip(
+            answers,
+            labels,
+            languages,
+            detected,
+            pairs.profiles,
+            self._rules.check(pairs.answers),
+            self._assess(pairs, languages),
+            strict=True,
+        ):
+            urgent = label.urgent_kind
+            escalated = urgent is not None and escalates(answer.answer, urgent)
+            evidence = Evidence(
+                findings, assessment, own is not None, urgent is not None, escalated
+            )
+            action, reasons = decide(self.policy, evidence)
+            quality = assessment and Quality(
+                "high" if assessment.score >= 0.5 else "low", assessment.score
+            )
+            judged = content_hash(answer.question, answer.answer)
+            verdicts.append(
+                self._verdict(answer, label, language, action, reasons, quality, profile, judged)
+            )
+        return verdicts
+
+    def _assess(self, pairs: Pairs, languages: list[str]) -> list[Assessment | None]:
+        assessments: list[Assessment | None] = [None] * len(pairs)
+        for language, rows in rows_by_language(languages).items():
+            if quality := self.model.quality.get(language):
+                scores = quality.predict(pairs.take(rows))
+                columns = (rounded(x).tolist() for x in (scores.high, scores.unfit, scores.reasons))
+                for row, assessment in zip(rows, map(Assessment, *columns), strict=True):
+                    assessments[row] = assessment
+        return assessments
+
+    def _failed(self, event: Event, error: Exception) -> Verdict | Routing:
+        if isinstance(error, _TooLongError):
+            reason = Reason("unreadable", "too-long")
+        else:
+            reason = Reason("check_failed", type(error).__name__)
+            structlog.get_logger().error("check_failed", error=describe(error))
+        if isinstance(event, Question):
+            return self._routing(event, unknown_labels(self.policy))
+        return self._unjudged(event, reason, content_hash(event.question, event.answer))
+
+    def _unjudged(self, answer: Answer, reason: Reason, judged: str | None) -> Verdict:
+        labels, action = unknown_labels(self.policy), self.policy.actions[reason.code]
+        return self._verdict(answer, labels, labels.language, action, (reason,), None, None, judged)
+
+    def _verdict(
+        self,
+        answer: Answer,
+        labels: QuestionLabels,
+        language: str,
+        action: Action,
+        reasons: tuple[Reason, ...],
+        quality: Quality | None,
+        profile: Profile | None,
+        judged: str | None,
+    ) -> Verdict:
+        return Verdict(
+            answer_id=answer.answer_id,
+            question_id=answer.question_id,
+            physician_id=answer.physician_id,
+            language=language,
+            action=action,
+            quality=quality,
+            reasons=reasons,
+            topics=labels.topics,
+            topic_scores=labels.topic_scores,
+            resource=labels.resource,
+            resource_scores=labels.resource_scores,
+            urgent=labels.urgent_kind is not None,
+            urgent_kind=labels.urgent_kind,
+            route=labels.route,
+            profile="missing" if profile is None else "found",
+            content_hash=judged,
+            enforced=self._enforced,
+            model=self.model.id,
+            policy=self.policy.id,
+        )
+
+    def _routing(self, question: Question, labels: QuestionLabels) -> Routing:
+        return Routing(
+            kind="question",
+            question_id=question.question_id,
+            language=labels.language,
+            topics=labels.topics,
+            topic_scores=labels.topic_scores,
+            resource=labels.resource,
+            resource_scores=labels.resource_scores,
+            urgent=labels.urgent_kind is not None,
+            urgent_kind=labels.urgent_kind,
+            route=labels.route,
+            content_hash=content_hash(question.question),
+            enforced=self._enforced,
+            model=self.model.id,
+            policy=self.policy.id,
+        )
+
+
+def _pairs(answers: list[Answer], questions: Texts, profiles: Profiles) -> Pairs:
+    return Pairs(
+        questions,
+        _texts([answer.answer for answer in answers]),
+        [profiles.get(answer.physician_id) if answer.physician_id else None for answer in answers],
+        [answer.asked_at for answer in answers],
+        [answer.answered_at for answer in answers],
+    )
+
+
+def _texts(originals: list[str]) -> Texts:
+    if max(map(len, originals)) > MAX_TEXT_LENGTH:
+        raise _TooLongError
+    return Texts(originals)

@@ -1,0 +1,95 @@
+"""The one step that turns findings and scores into an action."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from medsift.model_store.labels import REASONS, QualityReason
+from medsift.stream_app.policy.schema import Policy
+from medsift.stream_app.rules import Finding
+from medsift.stream_app.verdicts import Action, Reason
+
+_STRICTNESS: dict[Action, int] = {"publish": 0, "review": 1, "block": 2}
+_EXCUSED = ("too_brief", "visit_only", "unhelpful")
+VIOLATIONS = ("contact", "promotion", "unproven_claim")
+
+_NO_WORDS = Reason("too_brief", "no-words")
+_NO_ESCALATION = Reason("no_escalation", "urgent-question")
+_UNSUPPORTED = Reason("unsupported_language", "no-quality-model")
+
+
+class Assessment(msgspec.Struct, frozen=True, gc=False):
+    """What the quality model says of one answer."""
+
+    score: float
+    unfit: float
+    reasons: Sequence[float]  # a probability for each of REASONS
+
+
+class Evidence(msgspec.Struct, frozen=True, gc=False):
+    """All that the checks found about one answer."""
+
+    findings: tuple[Finding, ...]
+    assessment: Assessment | None  # None where no quality model covers the language
+    has_words: bool
+    urgent: bool
+    escalates: bool  # it sends an urgent case to emergency care
+
+
+def decide(policy: Policy, evidence: Evidence) -> tuple[Action, tuple[Reason, ...]]:
+    effects = _rule_effects(policy, evidence) if evidence.findings else []
+    if not evidence.escalates:
+        if evidence.urgent:
+            effects.append((policy.actions["no_escalation"], _NO_ESCALATION))
+        if not evidence.has_words:
+            effects.append((_stricter("review", policy.actions["too_brief"]), _NO_WORDS))
+        elif evidence.assessment is None:
+            effects.append((policy.actions["unsupported_language"], _UNSUPPORTED))
+        else:
+            effects += _score_effects(policy, evidence.assessment)
+    if not effects:
+        return "publish", ()
+    effects.sort(key=lambda effect: -_STRICTNESS[effect[0]])
+    return effects[0][0], tuple(reason for _, reason in effects)
+
+
+def _rule_effects(policy: Policy, evidence: Evidence) -> list[tuple[Action, Reason]]:
+    effects = []
+    for finding in evidence.findings:
+        reason = finding.reason
+        if evidence.escalates and reason.code in _EXCUSED:
+            continue
+        action = policy.rules.get(reason.rule) or policy.actions[reason.code]
+        # On an urgent question, a number may be a crisis line that the rules do not know.
+        doubtful = reason.code == "contact" and (evidence.urgent or not finding.certain)
+        effects.append(("review" if doubtful and action == "block" else action, reason))
+    return effects
+
+
+def _score_effects(policy: Policy, assessment: Assessment) -> list[tuple[Action, Reason]]:
+    limits = policy.thresholds
+    if assessment.score < limits.review_below:
+        rule = "low-score"
+    elif assessment.unfit >= limits.unfit_from:
+        rule = "likely-unfit"
+    else:
+        return []
+    least: Action = "block" if assessment.score < limits.block_below else "review"
+    return [
+        (_stricter(least, policy.actions[code]), Reason(code, rule))
+        for code in _likeliest_reasons(assessment.reasons)
+    ]
+
+
+def _likeliest_reasons(probabilities: Sequence[float]) -> list[QualityReason]:
+    """Every reason that is more likely than not, or else the likeliest that accuses nobody.
+
+    A contact is never named: only a rule can show one.
+    """
+    ranked = sorted(zip(probabilities, REASONS, strict=True), reverse=True)
+    likely = [code for chance, code in ranked if chance >= 0.5 and code != "contact"]
+    return likely or [next(code for _, code in ranked if code not in VIOLATIONS)]
+
+
+def _stricter(first: Action, second: Action) -> Action:
+    return max(first, second, key=_STRICTNESS.__getitem__)

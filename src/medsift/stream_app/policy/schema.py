@@ -1,0 +1,84 @@
+"""What a policy holds. The defaults, and what each line means, are in default.toml."""
+
+from functools import cached_property
+from hashlib import sha256
+from typing import Annotated, Literal
+
+import msgspec
+from pydantic import (
+    AfterValidator,
+    Field,
+    StrictBool,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
+
+from medsift.model_store.labels import Resource
+from medsift.stream_app.rules import PLATFORM_TERM, RULES
+from medsift.stream_app.settings.section import Section
+from medsift.stream_app.verdicts import Action, ReasonCode, UrgentKind
+
+RouteCase = Literal[UrgentKind, Resource, "unsure", "unsupported_language"]
+Probability = Annotated[float, Field(ge=0, le=1, strict=True)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+def _has_letters(term: str) -> str:
+    if not any(character.isalnum() for character in term):
+        raise ValueError("a term needs a letter or a digit")
+    return term
+
+
+def _is_rule(name: str) -> str:
+    names = sorted([*RULES, PLATFORM_TERM])
+    if name not in names:
+        raise ValueError(f"no such rule; the rules are {', '.join(names)}")
+    return name
+
+
+Term = Annotated[Name, AfterValidator(_has_letters)]
+
+
+class Thresholds(Section):
+    review_below: Probability
+    block_below: Probability
+    unfit_from: Probability
+    unsure_below: Probability
+
+    @field_validator("block_below")
+    @classmethod
+    def _blocks_less_than_it_reviews(cls, value: float, info: ValidationInfo) -> float:
+        if value > info.data.get("review_below", 1):
+            raise ValueError("must not be above review_below")
+        return value
+
+
+class Allow(Section):
+    terms: tuple[Term, ...]
+
+
+class Policy(Section):
+    text: str = Field(exclude=True, repr=False)  # the file as it was written
+    observe_only: StrictBool
+    thresholds: Thresholds
+    actions: dict[ReasonCode, Action]
+    rules: dict[Annotated[str, AfterValidator(_is_rule)], Action]
+    terms: dict[ReasonCode, tuple[Term, ...]]
+    allow: Allow
+    routes: dict[RouteCase, Name]
+
+    @field_validator("actions")
+    @classmethod
+    def _never_publishes_unchecked(cls, actions: dict[ReasonCode, Action]) -> object:
+        if "publish" in (actions["unreadable"], actions["check_failed"]):
+            raise ValueError("unreadable and check_failed cannot publish: nothing was checked")
+        return actions
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of what the policy does. Comments, order and restated defaults leave it alone."""
+        return sha256(msgspec.json.encode(self.model_dump(), order="sorted")).hexdigest()[:16]
+
+    def route_for(self, case: RouteCase, urgent_kind: UrgentKind | None = None) -> str:
+        return self.routes[urgent_kind or case]

@@ -1,0 +1,86 @@
+import pytest
+
+from medsift import parse_policy
+from medsift.model_store.labels import REASONS
+from medsift.stream_app.policy.decision import Assessment, Evidence, decide
+from medsift.stream_app.rules import Finding
+from medsift.stream_app.verdicts import Reason
+
+
+def found(code, certain=True, rule="platform-term"):
+    return Finding(Reason(code, rule, (0, 2)), certain)
+
+
+def scored(score, unfit=0.0, **reasons):
+    return Assessment(score, unfit, [reasons.get(code, 0.01) for code in REASONS])
+
+
+GOOD, POOR = scored(0.9), scored(0.2, visit_only=0.4)
+
+
+def outcome(*findings, assessment=GOOD, policy="", has_words=True, urgent=False, escalates=False):
+    evidence = Evidence(findings, assessment, has_words, urgent, escalates)
+    action, reasons = decide(parse_policy(policy), evidence)
+    return action, *(reason.code for reason in reasons)
+
+
+def test_a_good_answer_is_published_without_reasons():
+    assert outcome() == outcome(assessment=scored(0.5)) == ("publish",)
+
+
+def test_an_explicit_contact_blocks_and_a_vague_one_is_reviewed():
+    assert outcome(found("contact")) == ("block", "contact")
+    assert outcome(found("contact", certain=False)) == ("review", "contact")
+
+
+def test_the_strictest_action_wins_and_its_reason_comes_first():
+    assert outcome(found("promotion"), found("contact"), assessment=POOR) == (
+        "block",
+        *("contact", "promotion", "visit_only"),
+    )
+
+
+def test_a_low_score_blocks_only_under_a_threshold_that_the_operator_set():
+    assert outcome(assessment=scored(0.0, template=0.3)) == ("review", "template")
+    assert outcome(assessment=POOR, policy="thresholds.block_below = 0.3")[0] == "block"
+
+
+def test_a_likely_unfit_answer_is_held_whatever_its_score():
+    assert outcome(assessment=scored(0.7, unfit=0.6, promotion=0.7)) == ("review", "promotion")
+
+
+def test_the_model_accuses_only_when_it_is_more_sure_than_not_and_never_of_contact():
+    assessment = scored(0.1, contact=0.9, promotion=0.45, template=0.2)
+    assert outcome(assessment=assessment) == ("review", "template")
+
+
+def test_what_could_not_be_judged_is_reviewed_and_rules_still_apply():
+    assert outcome(assessment=None) == ("review", "unsupported_language")
+    assert outcome(found("contact"), assessment=None)[0] == "block"
+    assert outcome(has_words=False, policy='actions.too_brief = "publish"')[0] == "review"
+
+
+@pytest.mark.parametrize("assessment", [POOR, None])
+def test_sending_an_urgent_case_to_care_excuses_score_language_and_brevity(assessment):
+    thin = found("too_brief", certain=False)
+    assert outcome(thin, assessment=assessment, urgent=True, escalates=True) == ("publish",)
+
+
+def test_sending_an_urgent_case_to_care_excuses_no_advert():
+    assert outcome(found("promotion"), urgent=True, escalates=True) == ("review", "promotion")
+
+
+def test_a_good_answer_that_does_not_escalate_is_reviewed():
+    assert outcome(urgent=True) == ("review", "no_escalation")
+
+
+def test_a_contact_on_an_urgent_question_is_reviewed_and_not_blocked():
+    assert outcome(found("contact"), urgent=True, escalates=True) == ("review", "contact")
+
+
+def test_a_rules_own_action_replaces_its_reasons():
+    assert outcome(found("promotion"), policy='rules.platform-term = "block"')[0] == "block"
+    assert outcome(found("promotion"), policy='actions.promotion = "publish"') == (
+        "publish",
+        "promotion",
+    )
