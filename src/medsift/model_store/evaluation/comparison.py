@@ -1,0 +1,32 @@
+"""One model against another, on the same examples."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from medsift.model_store.evaluation.results import Result
+
+# +1 where more is better. Calibration error is too noisy to judge by; the Brier score covers it.
+_DIRECTION = {"auc": 1, "brier_score": -1, "macro_f1": 1, "accuracy": 1}
+
+
+class Change(msgspec.Struct, frozen=True):
+    title: str
+    figure: str
+    before: float
+    after: float | None  # None where the candidate does not cover the language
+    worse: bool
+
+
+def compare(before: Sequence[Result], after: Sequence[Result]) -> list[Change]:
+    """Each summary figure over all sources. Worse means worse in the three decimals shown."""
+    candidates = {result.title: result.summary for result in after if result.source is None}
+    changes = []
+    for result in before:
+        for figure, old in result.summary.items():
+            if result.source is None and figure in _DIRECTION:
+                new = candidates.get(result.title, {}).get(figure)
+                gain = new and _DIRECTION[figure] * (round(new.value, 3) - round(old.value, 3))
+                worse = gain is None or gain < 0
+                changes.append(Change(result.title, figure, old.value, new and new.value, worse))
+    return changes
