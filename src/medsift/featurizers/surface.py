@@ -1,0 +1,99 @@
+"""The quality paper's 14 surface linguistic features."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.featurizers.atoms import NUMBER, STOP, kind_of
+from medsift.featurizers.jit import kernel
+from medsift.featurizers.matching import Matched
+from medsift.featurizers.segmentation import Words
+from medsift.featurizers.texts import Texts
+
+SURFACE_FEATURES = {
+    "answer_length": "slf1",
+    "word_count": "slf2",
+    "content_word_count": "slf3",
+    "distinct_word_count": "slf4",
+    "characters_per_word": "slf5",
+    "keyword_density": "slf6",
+    "sentence_count": "slf7",
+    "sentence_length": "slf8",
+    "domain_word_count": "slf9",
+    "length_ratio": "slf10",
+    "content_length_ratio": "slf11",
+    "shared_word_count": "slf12",
+    "shared_content_word_count": "slf13",
+    "word_similarity": "slf14",
+}
+
+# A word's role. A keyword is any medical term; a domain word is a frequent one.
+STOPWORD, PLAIN, KEYWORD, DOMAIN_WORD = range(4)
+
+
+def count_words(
+    texts: Texts, words: Words, matched: Matched, roles: NDArray[np.uint8]
+) -> NDArray[np.float32]:
+    """The counts of one side of each pair that `surface_features` needs."""
+    return _count_words(texts.codes, words.bounds, *matched, roles)
+
+
+def surface_features(
+    questions: NDArray[np.float32], answers: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """A column for each of SURFACE_FEATURES, from each side's `count_words`."""
+    return _surface_features(questions, answers)
+
+
+@kernel
+def _surface_features(
+    questions: NDArray[np.float32], answers: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    features = np.empty((len(answers), 14), np.float32)
+    for row in range(len(answers)):
+        length, words, content, distinct, content_length = answers[row, :5]
+        keyword_length, domain, sentences, shared, shared_content = answers[row, 5:]
+        question, out = questions[row], features[row]
+        out[0], out[1], out[2], out[3] = length, words, content, distinct
+        out[4] = content_length / max(content, 1)
+        out[5] = keyword_length / max(length, 1)
+        out[6], out[7], out[8] = sentences, length / max(sentences, 1), domain
+        out[9] = question[0] / max(length, 1)
+        out[10] = question[4] / max(content_length, 1)
+        out[11], out[12] = shared, shared_content
+        out[13] = shared_content / np.sqrt(max(distinct * question[3], 1))  # the cosine
+    return features
+
+
+@kernel
+def _count_words(
+    codes: NDArray[np.uint32],
+    bounds: NDArray[np.int64],
+    offsets: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    first: NDArray[np.bool_],
+    shared: NDArray[np.bool_],
+    roles: NDArray[np.uint8],
+) -> NDArray[np.float32]:
+    counts = np.zeros((len(offsets) - 1, 10), np.float32)
+    for row in range(len(counts)):
+        out = counts[row]
+        out[0] = bounds[offsets[row + 1]] - bounds[offsets[row]]
+        in_sentence = False
+        for token in range(offsets[row], offsets[row + 1]):
+            kind = kind_of(codes[bounds[token]])
+            if kind > NUMBER:
+                in_sentence &= kind < STOP
+                continue
+            role = roles[columns[token]] if columns[token] >= 0 else PLAIN
+            content, length = role != STOPWORD, bounds[token + 1] - bounds[token]
+            out[1] += 1
+            out[2] += content
+            out[3] += content & first[token]
+            out[4] += content * length
+            out[5] += (role >= KEYWORD) * length
+            out[6] += role == DOMAIN_WORD
+            out[7] += not in_sentence
+            out[8] += first[token] & shared[token]
+            out[9] += first[token] & shared[token] & content
+            in_sentence = True
+    return counts

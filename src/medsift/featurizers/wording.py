@@ -1,0 +1,134 @@
+"""The n-grams of a pair as sparse features, each by where it stands and what was asked."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.featurizers.atoms import find_atoms
+from medsift.featurizers.coverage import OPENING
+from medsift.featurizers.jit import kernel
+from medsift.featurizers.matching import Matched
+from medsift.featurizers.sparse import SparseRows
+from medsift.featurizers.texts import Texts
+from medsift.featurizers.vocabulary import Vocabulary
+
+# What a question asks for, and the cues (of one or two atoms) that show it.
+ASKS = {
+    "what to do": ("么办", "咋办", "should i"),
+    "yes or no": ("吗", "是否", "is it"),
+    "what": ("什么", "啥", "what"),
+    "the cause": ("为什", "原因", "回事", "why", "cause"),
+    "a drug": ("药", "medicine", "medication"),
+    "a treatment": ("治", "treat", "treatment"),
+    "how long": ("多久", "多长", "how long"),
+    "the cost": ("钱", "费", "cost"),
+    "where": ("医院", "哪", "where", "which"),
+    "about food": ("吃", "饮食", "eat", "diet"),
+    "a test": ("检查", "test"),
+    "whether it can": ("会不", "可以", "能", "can"),
+    "how serious": ("严重", "影响", "危害", "serious"),
+    "the signs": ("症状", "表现", "symptoms"),
+}
+_ASKING = 25  # people ask within this many atoms of a question's start or end
+CROSSED = 1500  # the commonest n-grams of answers have a feature for each ask as well
+
+# Every n-gram has these features, after the crossed ones, so that a vocabulary can grow.
+SAID, SAID_AT_LENGTH, OPENED, TAKEN_UP, PASSED_OVER = range(5)
+_PLACES = 5
+_FIRST = CROSSED * len(ASKS)
+_USUAL_LENGTH = 200  # n-grams
+
+
+def wording_width(vocabulary: Vocabulary) -> int:
+    return _FIRST + _PLACES * len(vocabulary)
+
+
+def wording_sources(features: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
+    """Each feature's vocabulary column, and whether it comes from the question."""
+    columns, places = np.divmod(features - _FIRST, _PLACES)
+    crossed = features < _FIRST
+    return np.where(crossed, features // len(ASKS), columns), ~crossed & (places >= TAKEN_UP)
+
+
+def cue_table(vocabulary: Vocabulary) -> NDArray[np.uint16]:
+    """For each column, and last for unknown n-grams, a bit for each ask that it is a cue of."""
+    table = np.zeros(len(vocabulary) + 1, np.uint16)
+    for bit, cues in enumerate(ASKS.values()):
+        atoms = find_atoms(Texts(cues))
+        is_single = np.diff(atoms.offsets) == 1
+        columns = vocabulary.columns(atoms.keys[2 * atoms.offsets[1:] - 1 - is_single])
+        table[columns[columns >= 0]] |= 1 << bit
+    return table
+
+
+def wording_features(
+    questions: Matched, answers: Matched, weights: NDArray[np.float32], cues: NDArray[np.uint16]
+) -> SparseRows:
+    asks = _find_asks(questions.offsets, questions.columns, cues)
+    return SparseRows(*_wording(*questions, *answers[:3], asks, weights))
+
+
+@kernel
+def _find_asks(
+    offsets: NDArray[np.int64], columns: NDArray[np.int32], cues: NDArray[np.uint16]
+) -> NDArray[np.bool_]:
+    asks = np.zeros((len(offsets) - 1, _FIRST // CROSSED), np.bool_)
+    for row in range(len(asks)):
+        grams = columns[offsets[row] : offsets[row + 1]]
+        bits = 0
+        for index in range(min(2 * _ASKING, len(grams))):
+            bits |= cues[grams[index]] | cues[grams[-1 - index]]
+        for ask in range(asks.shape[1]):
+            asks[row, ask] = bits >> ask & 1
+    return asks
+
+
+@kernel
+def _wording(
+    question_offsets: NDArray[np.int64],
+    question_columns: NDArray[np.int32],
+    question_first: NDArray[np.bool_],
+    question_shared: NDArray[np.bool_],
+    offsets: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    first: NDArray[np.bool_],
+    asks: NDArray[np.bool_],
+    weights: NDArray[np.float32],
+) -> tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.int64]]:
+    """Each feature is written, and kept by moving on: a branch here would often be mispredicted."""
+    room = len(question_columns) + 3 * len(columns) + 1
+    for row in range(len(asks)):
+        for ask in asks[row]:
+            room += ask * min(offsets[row + 1] - offsets[row], CROSSED)
+    values, features = np.empty(room, np.float32), np.empty(room, np.int32)
+    bounds = np.zeros(len(offsets), np.int64)
+    count = 0
+    for row in range(len(asks)):
+        start, end = offsets[row], offsets[row + 1]
+        scale = 0.062 / (end - start + 4) ** 0.25
+        length = 0.6 * min(max(np.log((end - start + 20) / _USUAL_LENGTH), -1.5), 1.5)
+        opening = 0.088 / np.sqrt(min(end - start, 2 * OPENING) + 10)
+        for gram in range(start, end):
+            column = columns[gram]
+            kept = first[gram] & (column >= 0)
+            feature, weight = _FIRST + _PLACES * column, weights[column]
+            features[count], values[count] = feature + SAID, weight * scale
+            count += kept
+            features[count], values[count] = feature + SAID_AT_LENGTH, weight * scale * length
+            count += kept
+            features[count], values[count] = feature + OPENED, weight * opening
+            count += kept & (gram < start + 2 * OPENING)
+        scale *= 1.5 / np.sqrt(max(np.count_nonzero(asks[row]), 1))
+        for ask in range(asks.shape[1]):
+            for gram in range(start, end if asks[row, ask] else start):
+                column = columns[gram]
+                features[count], values[count] = column * asks.shape[1] + ask, 3 * scale
+                count += first[gram] & (column >= 0) & (column < CROSSED)
+        start, end = question_offsets[row], question_offsets[row + 1]
+        scale = 0.13 / np.sqrt(end - start + 10)
+        for gram in range(start, end):
+            column = question_columns[gram]
+            features[count] = _FIRST + _PLACES * column + PASSED_OVER - question_shared[gram]
+            values[count] = weights[column] * scale
+            count += question_first[gram] & (column >= 0)
+        bounds[row + 1] = count
+    return values[:count], features[:count], bounds

@@ -1,0 +1,1 @@
+"""The answer-quality model: its settings, training and scoring."""

@@ -1,0 +1,64 @@
+"""Measures and DBN units as the dense inputs of the logistic regression."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.featurizers.jit import kernel
+
+_RAMP_SCALE = 0.13  # both beside n-gram rows of about unit length
+_DBN_SCALE = 0.2
+
+
+class Basis(msgspec.Struct, frozen=True):
+    """Each measure becomes ramps from one knot to the next, so that its effect can bend.
+
+    A ramp is flat outside its knots: a text unlike any in training cannot run off the scale.
+    """
+
+    knots: NDArray[np.float32]  # a row for each of the first measures
+    center: NDArray[np.float32]
+    scale: NDArray[np.float32]
+
+    @classmethod
+    def fit(
+        cls, measures: NDArray[np.float32], units: NDArray[np.float32], quantiles: Sequence[float]
+    ) -> "Basis":
+        knots = np.ascontiguousarray(np.quantile(measures, quantiles, axis=0).T, np.float32)
+        ramps = len(knots) * (len(quantiles) - 1)
+        scale = np.full(ramps + units.shape[1], _RAMP_SCALE, np.float32)
+        scale[ramps:] = _DBN_SCALE / max(np.sqrt(units.var(axis=0).sum()), 0.01)
+        raw = cls(knots, np.zeros_like(scale), np.ones_like(scale)).expand(measures, units)
+        return cls(knots, raw.mean(axis=0), scale)
+
+    def expand(
+        self, measures: NDArray[np.float32], units: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        """Each measure's ramps in turn, then the DBN's units."""
+        return _expand(measures, units, self.knots, self.center, self.scale)
+
+
+@kernel
+def _expand(
+    measures: NDArray[np.float32],
+    units: NDArray[np.float32],
+    knots: NDArray[np.float32],
+    center: NDArray[np.float32],
+    scale: NDArray[np.float32],
+) -> NDArray[np.float32]:
+    inputs = np.empty((len(measures), len(center)), np.float32)
+    for row in range(len(inputs)):
+        out, column = inputs[row], 0
+        for measure in range(len(knots)):
+            for knot in range(knots.shape[1] - 1):
+                low, high = knots[measure, knot], knots[measure, knot + 1]
+                rise = (measures[row, measure] - low) / max(high - low, np.float32(1e-3))
+                out[column] = min(max(rise, np.float32(0)), np.float32(1))
+                column += 1
+        for unit in range(units.shape[1]):
+            out[column + unit] = units[row, unit]
+        for column in range(len(out)):
+            out[column] = (out[column] - center[column]) * scale[column]
+    return inputs

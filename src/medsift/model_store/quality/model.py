@@ -1,0 +1,72 @@
+"""The served answer-quality model."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.errors import BundleError
+from medsift.featurizers.pairs import Pairs
+from medsift.featurizers.sparse import SparseRows
+from medsift.featurizers.wording import wording_width
+from medsift.model_store.parts import Part
+from medsift.model_store.quality.basis import Basis
+from medsift.model_store.quality.dbn import Dbn
+from medsift.model_store.quality.explanation import contributions
+from medsift.model_store.quality.heads import HIGH, Heads, scores_of
+from medsift.model_store.quality.profile_head import ProfileHead
+from medsift.model_store.quality.reader import Reader
+from medsift.model_store.scores import Contribution, QualityScores
+
+METHOD = "dbn-lr"
+FORMAT = 1
+
+
+class QualityModel:
+    """Scores answers. A row's result is the same, bit for bit, whatever else is in its batch."""
+
+    def __init__(self, part: Part) -> None:
+        if (part.method, part.meta.get("format")) != (METHOD, FORMAT):
+            raise BundleError(
+                f"the quality model is {part.method} format {part.meta.get('format')}, and this "
+                f"release reads {METHOD} format {FORMAT}; upgrade medsift or train again"
+            )
+        arrays = part.arrays
+        try:
+            self.reader = Reader.from_arrays(arrays)
+            self.dbn = Dbn.from_arrays(arrays)
+            self.basis = Basis(*(arrays[f"basis_{name}"] for name in Basis.__struct_fields__))
+            self.heads = Heads.from_arrays(arrays, wording_width(self.reader.grams))
+            self.profile_head = ProfileHead(
+                *(arrays[f"profile_{name}"] for name in ProfileHead.__struct_fields__)
+            )
+        except KeyError as error:
+            raise BundleError(f"the quality model lacks its array {error}; train again") from error
+
+    def predict(self, pairs: Pairs) -> QualityScores:
+        logits = self.heads.logits(*self.inputs(pairs))
+        logits[:, HIGH] += self.profile_head.effects(pairs).sum(axis=1)
+        return scores_of(logits)
+
+    def explain(self, pairs: Pairs) -> list[Contribution]:
+        """What moved the first score, largest first. With the bias they sum to its log-odds."""
+        pair = pairs.take([0])
+        social = self.profile_head.effects(pair)[0]
+        return contributions(pair, self.reader, self.basis, self.heads, *self.inputs(pair), social)
+
+    def inputs(self, pairs: Pairs) -> tuple[SparseRows, NDArray[np.float32]]:
+        """The sparse and the dense features that the heads weigh."""
+        reading = self.reader.read(pairs)
+        units = self.dbn.forward(reading.word_vectors)
+        return reading.wording, self.basis.expand(reading.measures, units)
+
+
+def make_part(
+    meta: dict[str, Any], reader: Reader, dbn: Dbn, basis: Basis, heads: Heads, profile: ProfileHead
+) -> Part:
+    """What `QualityModel` loads."""
+    arrays = reader.arrays() | dbn.arrays() | heads.arrays()
+    for prefix, record in (("basis", basis), ("profile", profile)):
+        arrays |= {f"{prefix}_{name}": a for name, a in msgspec.structs.asdict(record).items()}
+    return Part(METHOD, meta | {"format": FORMAT}, arrays)

@@ -1,0 +1,96 @@
+"""A batch of pairs to its raw features, with the vocabularies that training chose."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.featurizers.association import ASSOCIATION_FEATURES, association_features
+from medsift.featurizers.atoms import find_atoms
+from medsift.featurizers.coverage import COVERAGE_FEATURES, coverage_features
+from medsift.featurizers.lexicon import Lexicon
+from medsift.featurizers.matching import Matched, match
+from medsift.featurizers.pairs import Pairs
+from medsift.featurizers.sparse import SparseRows
+from medsift.featurizers.surface import SURFACE_FEATURES, count_words, surface_features
+from medsift.featurizers.vocabulary import Vocabulary
+from medsift.featurizers.word_vector import binary_word_vectors
+from medsift.featurizers.wording import cue_table, wording_features
+
+MEASURES = (*SURFACE_FEATURES, *COVERAGE_FEATURES, *ASSOCIATION_FEATURES)
+
+
+class Reading(msgspec.Struct, frozen=True):
+    measures: NDArray[np.float32]  # a column for each of MEASURES
+    word_vectors: SparseRows  # the DBN's input
+    wording: SparseRows
+    question_words: Matched
+    answer_words: Matched
+
+
+class Reader(msgspec.Struct, frozen=True):
+    lexicon: Lexicon
+    words: Vocabulary
+    roles: NDArray[np.uint8]  # these three have a row for each word, `vectors` for the first only
+    visible_units: NDArray[np.int32]
+    vectors: NDArray[np.float32]
+    grams: Vocabulary
+    rarity: NDArray[np.float32]  # these two have an entry for each n-gram, and one for the unknown
+    cues: NDArray[np.uint16]
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Reader":
+        grams = Vocabulary(arrays["gram_keys"], arrays["gram_rarity"][:-1])
+        return cls(
+            Lexicon(arrays["lexicon_keys"], arrays["lexicon_scores"]),
+            Vocabulary(arrays["word_keys"], arrays["word_rarity"]),
+            arrays["word_roles"],
+            arrays["word_visible_units"],
+            arrays["word_vectors"].astype(np.float32),
+            grams,
+            arrays["gram_rarity"],
+            cue_table(grams),
+        )
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            "lexicon_keys": self.lexicon.keys,
+            "lexicon_scores": self.lexicon.weights,
+            "word_keys": self.words.keys,
+            "word_rarity": self.words.weights,
+            "word_roles": self.roles,
+            "word_visible_units": self.visible_units,
+            "word_vectors": self.vectors.astype(np.float16),
+            "gram_keys": self.grams.keys,
+            "gram_rarity": self.rarity,
+        }
+
+    def with_grams(self, keys: NDArray[np.uint64]) -> "Reader":
+        """Know more n-grams. They stay as rare as they were when unknown, so no measure moves."""
+        rarity = np.append(self.rarity, np.full(len(keys), self.rarity[-1]))
+        grams = Vocabulary(np.append(self.grams.keys, keys), rarity[:-1])
+        return msgspec.structs.replace(self, grams=grams, rarity=rarity, cues=cue_table(grams))
+
+    def read(self, pairs: Pairs) -> Reading:
+        questions, answers = pairs.questions, pairs.answers
+        question_cut, answer_cut = self.lexicon.cut(questions), self.lexicon.cut(answers)
+        question_words, answer_words = match(question_cut.rows, answer_cut.rows, self.words)
+        asked, said = questions.derive(find_atoms), answers.derive(find_atoms)
+        question_grams, answer_grams = match(asked.grams, said.grams, self.grams)
+        measures = [
+            surface_features(
+                count_words(questions, question_cut, question_words, self.roles),
+                count_words(answers, answer_cut, answer_words, self.roles),
+            ),
+            coverage_features(question_grams, asked.kinds, answer_grams, said.kinds, self.rarity),
+            association_features(question_words, answer_words, self.vectors),
+        ]
+        return Reading(
+            np.concatenate(measures, axis=1),
+            binary_word_vectors(answer_words, self.visible_units),
+            wording_features(question_grams, answer_grams, self.rarity, self.cues),
+            question_words,
+            answer_words,
+        )

@@ -1,0 +1,47 @@
+"""How a quality model is trained. Light to import, so that the CLI can list the presets."""
+
+from typing import Annotated
+
+import msgspec
+
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class QualitySettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The defaults are those of the starter bundle."""
+
+    # The DBN: words in, then the size of each RBM's hidden layer, and one-step CD's settings.
+    layers: Annotated[tuple[Count, ...], msgspec.Meta(min_length=2)] = (1904, 64, 32, 16)
+    epochs: Count = 15
+    batch_size: Count = 100
+    learning_rate: Positive = 0.05
+    weight_cost: Share = 0.0002
+    early_momentum: Share = 0.5
+    early_epochs: int = 5
+    momentum: Share = 0.9
+
+    # Without these, the model is the paper's: DBN, surface and social features, and LR.
+    extended_features: bool = True
+    stray_share: Share = 0.02  # of answers, expected to have been meant for another question
+
+    penalty: Positive = 0.5  # on the squared weights of the logistic regression
+    folds: Annotated[int, msgspec.Meta(ge=2)] = 5  # for calibration
+
+    # Rows from such sources teach the model, but they do not set its calibration.
+    written_prefix: str = "written-"
+    written_weight: Positive = 1.0
+
+
+PRESETS = {
+    "default": QualitySettings(),
+    "paper": QualitySettings(
+        layers=(1904, 1904, 1500, 1000),
+        epochs=50,
+        learning_rate=0.6,
+        extended_features=False,
+        stray_share=0,
+        penalty=0.03,
+    ),
+}
