@@ -32,7 +32,8 @@ class DeadLetter(msgspec.Struct, frozen=True, kw_only=True):
 
     schema: Literal[1] = 1
     kind: RecordKind
-    cause: str
+    cause: str  # a code, such as bad_json
+    message: str  # quotes none of the record's text
     source: Source
     failed_at: datetime
     answer_id: str | None = None

@@ -17,6 +17,7 @@ CALL_SECONDS = 5
 PATIENCE_SECONDS = 20
 
 _TOO_LARGE = {KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE}
+_FENCED = {KafkaError._FENCED, KafkaError.PRODUCER_FENCED, KafkaError.INVALID_PRODUCER_EPOCH}
 _NO_RIGHT = "Give this user the right to write the topics, and to use the group and its ids."
 _FIXES = {
     KafkaError.CLUSTER_AUTHORIZATION_FAILED: _NO_RIGHT,
@@ -41,6 +42,10 @@ class CommitFailed(BrokerError):
 
 class TooLarge(CommitFailed):
     """Nothing landed, because a record or a batch of records is past a topic's size limit."""
+
+
+class Fenced(CommitFailed):
+    """Another producer took the id, or the transaction timed out. The next commit takes it back."""
 
 
 class Consumed(msgspec.Struct, frozen=True):
@@ -111,7 +116,8 @@ class Transactions:
             return BrokerError(f"Kafka refused the transaction. {_FIXES[error.code()]} ({cause})")
         if error.code() in _TOO_LARGE:
             return TooLarge(f"Raise the topic's max.message.bytes. ({cause})")
-        return CommitFailed(f"Kafka did not confirm the transaction. ({cause})")
+        kind = Fenced if error.code() in _FENCED else CommitFailed
+        return kind(f"Kafka did not confirm the transaction. ({cause})")
 
 
 def _produce(producer: Producer, records: Iterable[Outgoing]) -> None:
@@ -128,6 +134,10 @@ def _produce(producer: Producer, records: Iterable[Outgoing]) -> None:
                 if not len(producer):
                     raise KafkaException(KafkaError(KafkaError.MSG_SIZE_TOO_LARGE)) from None
                 producer.poll(0.05)
+            except KafkaException as failure:
+                if failure.args[0].code() in (KafkaError._STATE, KafkaError._FATAL):
+                    producer.begin_transaction()  # is refused, with what broke the transaction
+                raise
 
 
 def _repeat(call: Callable[[float], object]) -> None:

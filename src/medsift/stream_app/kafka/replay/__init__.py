@@ -1,0 +1,1 @@
+"""Backfill: past records through the worker's loop, into topics of their own."""

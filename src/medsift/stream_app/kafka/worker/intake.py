@@ -1,0 +1,196 @@
+"""A worker's share of the input, a batch at a time."""
+
+from collections.abc import Callable, Iterable
+from typing import cast
+
+import msgspec
+import structlog
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+
+from medsift.errors import BrokerError
+from medsift.stream_app.kafka import clients
+from medsift.stream_app.kafka.reading import (
+    Offsets,
+    Partition,
+    as_list,
+    as_offsets,
+    partition_of,
+    read_failure,
+)
+from medsift.stream_app.kafka.transactions import Consumed
+from medsift.stream_app.kafka.worker.job import Job
+from medsift.stream_app.settings import Settings
+
+_WAIT_SECONDS = 0.2
+_TIMINGS = {"session.timeout.ms": 8000, "heartbeat.interval.ms": 500}
+_REFUSALS = {
+    KafkaError.GROUP_AUTHORIZATION_FAILED: "Give this user the right to read the group.",
+    KafkaError.TOPIC_AUTHORIZATION_FAILED: "Give this user the right to read the topic.",
+    KafkaError.INVALID_SESSION_TIMEOUT: "Set a session.timeout.ms that it allows, under [kafka].",
+    KafkaError.INCONSISTENT_GROUP_PROTOCOL: "Another program has its group; set worker.group.",
+}
+
+log = structlog.get_logger()
+
+
+class Batch(msgspec.Struct, frozen=True):
+    """`records` may be empty: offsets also move past transaction markers and skipped records."""
+
+    records: list[Message]
+    consumed: Consumed
+
+
+def committed_offsets(
+    settings: Settings, consumer: Consumer, partitions: Iterable[Partition], timeout: float = 5
+) -> Offsets:
+    """The group's offsets, once every transaction that holds one of them has ended."""
+    try:
+        found = consumer.committed([TopicPartition(*p) for p in partitions], timeout)
+    except KafkaException as failure:
+        raise read_failure(settings, failure.args[0]) from None
+    for partition in found:
+        if partition.error:
+            raise read_failure(settings, partition.error)
+    return as_offsets(found)
+
+
+class Intake:
+    """A member of the job's group. A batch that is not reported `done` is read again."""
+
+    def __init__(self, settings: Settings, job: Job, on_gap: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._window = job.window
+        self._on_gap = on_gap
+        self._events: list[Message] = []  # records, and news of a partition's end
+        self._committed: Offsets = {}
+        self._unfinished: Offsets = {}  # where the batch that is not done began
+        # Under the newer group protocol the broker sets the timings, and a client may not.
+        protocol = settings.kafka.get("group.protocol")
+        timings = {} if protocol and protocol.get_secret_value() == "consumer" else _TIMINGS
+        defaults = {**timings, "max.poll.interval.ms": 60_000}
+        self._consumer = clients.consumer(settings, job.group, defaults)
+        self._consumer.subscribe(
+            list(job.inputs), on_assign=self._assigned, on_revoke=self._drop, on_lost=self._drop
+        )
+
+    def take(self, limit: int) -> Batch | None:
+        """Whatever has arrived, up to `limit` records; None if there is nothing to commit."""
+        self._rewind()
+        self._gather(limit)
+        if not self._events:
+            return None
+        # Taken before scoring, so that it is stale if the group moves on meanwhile. It must name
+        # a member, because the broker accepts offsets that come from no member in particular.
+        membership = self._consumer.consumer_group_metadata()
+        if not self._consumer.memberid():
+            return None
+        events, self._events = self._events, []
+        firsts = {partition_of(event): cast(int, event.offset()) for event in reversed(events)}
+        self._unfinished = firsts
+        self._report_gaps(firsts)
+        records, reached = self._within_window(events)
+        moved = {p: offset for p, offset in reached.items() if offset != self._committed.get(p)}
+        if not (records or moved):
+            self._finish({})
+            return None
+        return Batch(records, Consumed(as_list(reached), membership))
+
+    def done(self, batch: Batch) -> None:
+        self._finish(as_offsets(batch.consumed.offsets))
+
+    def lag(self) -> dict[Partition, int]:
+        """Offsets between the committed one and the end, as of each partition's last fetch."""
+        return {p: max(0, self._watermarks(p)[1] - at) for p, at in self._committed.items()}
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _gather(self, limit: int) -> None:
+        """Poll record by record, so that a rebalance finds everything in `_events`."""
+        poll, events = self._consumer.poll, self._events
+        room = self._settings.worker.batch_bytes
+        event = poll(_WAIT_SECONDS)
+        while event is not None:
+            error = event.error()
+            if error is None or error.code() == KafkaError._PARTITION_EOF:
+                events.append(event)
+                room -= len(event)
+            else:
+                self._handle(error)
+            if len(events) >= limit or room <= 0:
+                return
+            event = poll(0)
+
+    def _handle(self, error: KafkaError) -> None:
+        if error.fatal() or error.code() in _REFUSALS:
+            cause = clients.explain(self._settings, error)
+            raise BrokerError(
+                f"Kafka refused this worker. {_REFUSALS.get(error.code(), '')} ({cause})"
+            )
+        log.warning("consumer_error", cause=clients.explain(self._settings, error))
+
+    def _within_window(self, events: list[Message]) -> tuple[list[Message], Offsets]:
+        """The records to judge, and the offset that each partition reaches with them."""
+        last = {partition_of(event): event for event in events}
+        reached = {p: cast(int, e.offset()) + (e.error() is None) for p, e in last.items()}
+        records = [event for event in events if event.error() is None]
+        if (window := self._window) is None:
+            return records, reached
+        return [
+            record
+            for record in records
+            if cast(int, record.offset()) < window.ends.get(partition_of(record), 0)
+            and window.holds(record.timestamp()[1])
+        ], {p: min(offset, window.ends.get(p, 0)) for p, offset in reached.items()}
+
+    def _finish(self, offsets: Offsets) -> None:
+        self._committed |= offsets
+        if self._window:
+            ends = self._window.ends
+            over = [p for p in self._unfinished if self._committed[p] >= ends.get(p, 0)]
+            self._consumer.pause([TopicPartition(*partition) for partition in over])
+        self._unfinished = {}
+
+    def _rewind(self) -> None:
+        """Go back to the group's offsets, which also tell whether an unconfirmed commit landed."""
+        if self._unfinished:
+            committed = committed_offsets(self._settings, self._consumer, self._unfinished)
+            self._committed |= committed
+            starts = {p: max(at, committed.get(p, 0)) for p, at in self._unfinished.items()}
+            for start in as_list(starts):
+                try:
+                    self._consumer.seek(start)
+                except KafkaException as failure:
+                    raise read_failure(self._settings, failure.args[0]) from None
+            self._unfinished = {}
+
+    def _report_gaps(self, firsts: Offsets) -> None:
+        """The client restarts at the earliest record when an offset is out of range. Say so."""
+        if unknown := firsts.keys() - self._committed.keys():
+            self._committed |= committed_offsets(self._settings, self._consumer, unknown)
+        for partition, first in firsts.items():
+            expected = self._committed.get(partition, first)
+            if first < expected or (first > expected and self._watermarks(partition)[0] > expected):
+                topic, number = partition
+                log.error(
+                    "offset_out_of_range",
+                    topic=topic,
+                    partition=number,
+                    committed=expected,
+                    resumed_at=first,
+                    gap=f"{first - expected} offsets expired or were deleted with no verdict"
+                    if first > expected
+                    else "the topic was cut short or made anew, so it is read from its start",
+                )
+                self._on_gap(topic)
+
+    def _watermarks(self, partition: Partition) -> tuple[int, int]:
+        return self._consumer.get_watermark_offsets(TopicPartition(*partition), cached=True)
+
+    def _assigned(self, _: Consumer, partitions: list[TopicPartition]) -> None:
+        log.info("assigned", partitions=[f"{p.topic}:{p.partition}" for p in partitions])
+
+    def _drop(self, _: Consumer, partitions: list[TopicPartition]) -> None:
+        gone = {(p.topic, p.partition) for p in partitions}
+        self._events[:] = [event for event in self._events if partition_of(event) not in gone]
+        self._committed = {p: offset for p, offset in self._committed.items() if p not in gone}
