@@ -1,0 +1,86 @@
+"""A one-layer convolution over a question's units, pooled by maximum.
+
+Each filter fires on the best window of five units, however long the history around it. An
+embedding times a filter is the same wherever it occurs, so loading multiplies them out, and
+serving only adds rows of 16-bit integers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.featurizers.jit import kernel
+from medsift.featurizers.questions.reading import ZONES, Reading
+from medsift.featurizers.vocabulary import Vocabulary
+
+WIDTH = 5
+PADDING, UNKNOWN, FIRST_UNIT = range(3)  # rows of the embeddings
+
+
+class Network(NamedTuple):
+    embeddings: NDArray[np.float32]  # unit, dimension
+    filters: NDArray[np.float32]  # filter, place in the window x dimension
+    contexts: NDArray[np.float32]  # cue and zone of the window's middle, filter
+    outputs: NDArray[np.float32]  # class, filter
+
+
+class Windows(NamedTuple):
+    """Text `i` has the windows `offsets[i]:offsets[i + 1]`, one centred on each of its units."""
+
+    embedding_rows: NDArray[np.int32]
+    context_rows: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+
+
+def windows_of(reading: Reading, units: Vocabulary) -> Windows:
+    rows = units.columns(reading.rows.keys) + FIRST_UNIT  # column -1 becomes UNKNOWN
+    contexts = (reading.cues * ZONES + reading.zones).astype(np.int32)
+    return Windows(rows, contexts, reading.offsets)
+
+
+class Convolution:
+    def __init__(self, network: Network) -> None:
+        embeddings, filters, contexts, outputs = network
+        by_place = filters.reshape(len(filters), WIDTH, -1).transpose(2, 1, 0)
+        products = np.tensordot(embeddings, by_place, 1)
+        largest = np.abs(products).max(axis=0).sum(axis=0) + np.abs(contexts).max(axis=0)
+        scale = np.float32(32000) / np.maximum(largest, np.float32(1e-6))  # no sum can overflow
+        products *= scale
+        self._products = np.rint(products, out=products).astype(np.int16)
+        self._contexts = np.rint(contexts * scale).astype(np.int16)
+        self._outputs = np.ascontiguousarray(outputs / scale, np.float32)
+
+    def logits(self, windows: Windows) -> NDArray[np.float32]:
+        return _convolve(*windows, self._products, self._contexts, self._outputs)
+
+
+@kernel
+def _convolve(
+    rows: NDArray[np.int32],
+    context_rows: NDArray[np.int32],
+    offsets: NDArray[np.int64],
+    products: NDArray[np.int16],
+    contexts: NDArray[np.int16],
+    outputs: NDArray[np.float32],
+) -> NDArray[np.float32]:
+    logits = np.empty((len(offsets) - 1, len(outputs)), np.float32)
+    best = np.empty(products.shape[2], np.int16)
+    for text in range(len(offsets) - 1):
+        start, end = offsets[text], offsets[text + 1]
+        best[:] = 0
+        for middle in range(start, end):
+            a = products[rows[middle - 2] if middle - 2 >= start else PADDING, 0]
+            b = products[rows[middle - 1] if middle - 1 >= start else PADDING, 1]
+            c = products[rows[middle], 2]
+            d = products[rows[middle + 1] if middle + 1 < end else PADDING, 3]
+            e = products[rows[middle + 2] if middle + 2 < end else PADDING, 4]
+            context = contexts[context_rows[middle]]
+            for f in range(len(best)):
+                best[f] = max(best[f], np.int16(a[f] + b[f] + c[f] + d[f] + e[f] + context[f]))
+        for column in range(len(outputs)):
+            total = np.float32(0)
+            for f in range(len(best)):
+                total += outputs[column, f] * np.float32(best[f])
+            logits[text, column] = total
+    return logits

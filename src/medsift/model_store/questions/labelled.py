@@ -1,0 +1,98 @@
+"""Examples as distinct questions, each with its most trusted labels."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.errors import InputError
+from medsift.featurizers.texts import Texts
+from medsift.model_store.examples import Example
+from medsift.model_store.labels import RESOURCES, TOPICS
+
+PEOPLE, MODEL, WRITTEN, ORIGIN = range(4)  # ranks, the most trusted first
+
+MIN_QUESTIONS = 20
+MIN_PER_CLASS = 3
+MIN_REFERENCE = 300
+
+
+class Labelled(msgspec.Struct, frozen=True):
+    """Arrays have a row for each question and a column for each class."""
+
+    questions: Texts
+    truth: NDArray[np.bool_]
+    known: NDArray[np.bool_]
+    ranks: NDArray[np.int8]  # of whoever gave the label
+    exclusive: bool  # whether exactly one class applies
+
+    def reference(self) -> NDArray[np.bool_]:
+        """The labels to serve and calibrate by: the most trusted, as soon as there are enough.
+
+        Labellers draw the lines between classes differently, and written or collected questions
+        do not come at natural shares. The other labels only teach what the two have in common.
+        """
+        chosen = self.known.copy()
+        for rank in (WRITTEN, MODEL, PEOPLE):
+            trusted = self.known & (self.ranks <= rank)
+            enough = (trusted.sum(axis=0) >= MIN_REFERENCE) & _has_both(self.truth, trusted)
+            if self.exclusive:
+                enough[:] = enough.sum() >= 2
+            chosen[:, enough] = trusted[:, enough]
+        return chosen
+
+    def check_trainable(self) -> None:
+        if len(self.questions) < MIN_QUESTIONS:
+            raise InputError(
+                f"Training needs {MIN_QUESTIONS} distinct labelled questions, and there are "
+                f"{len(self.questions)}. Label more, or adapt an existing bundle."
+            )
+        if not _has_both(self.truth, self.known).any():
+            raise InputError(
+                f"The labels are of one class, or nearly. Training needs a class that "
+                f"{MIN_PER_CLASS} questions have and {MIN_PER_CLASS} do not."
+            )
+
+
+def topic_labels(examples: Sequence[Example]) -> Labelled:
+    marks = [[example.topics.get(topic) for topic in TOPICS] for example in examples]
+    return _merge(examples, marks, len(TOPICS), exclusive=False)
+
+
+def resource_labels(examples: Sequence[Example]) -> Labelled:
+    marks = [
+        [example.resource == resource if example.resource else None for resource in RESOURCES]
+        for example in examples
+    ]
+    return _merge(examples, marks, len(RESOURCES), exclusive=True)
+
+
+def _merge(
+    examples: Sequence[Example], marks: list[list[bool | None]], classes: int, exclusive: bool
+) -> Labelled:
+    """Where two labels of one question differ, the more trusted wins, and then the later."""
+    rows: dict[str, int] = {}
+    truth, known = np.zeros((2, len(examples), classes), np.bool_)
+    ranks = np.full((len(examples), classes), ORIGIN, np.int8)
+    folded = Texts([example.question.strip() for example in examples]).folded
+    for question, example, marked in zip(folded, examples, marks, strict=True):
+        rank = _rank(example)
+        for column, mark in enumerate(marked):
+            if question and mark is not None:
+                cell = rows.setdefault(question, len(rows)), column
+                if rank <= ranks[cell]:
+                    truth[cell], known[cell], ranks[cell] = mark, True, rank
+    count = len(rows)
+    return Labelled(Texts(list(rows)), truth[:count], known[:count], ranks[:count], exclusive)
+
+
+def _rank(example: Example) -> int:
+    if example.source.startswith("written"):
+        return WRITTEN
+    return {"model": MODEL, "origin": ORIGIN}.get(example.labelled_by, PEOPLE)
+
+
+def _has_both(truth: NDArray[np.bool_], counted: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    fewer = np.minimum((counted & truth).sum(axis=0), (counted & ~truth).sum(axis=0))
+    return np.asarray(fewer >= MIN_PER_CLASS)
