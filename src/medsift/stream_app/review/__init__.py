@@ -1,0 +1,1 @@
+"""Reviewing answers by hand, erasing their text, and learning from the decisions."""

@@ -1,0 +1,122 @@
+"""Removes answers' text from what medsift stores, and leaves their verdicts standing."""
+
+import sqlite3
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from confluent_kafka import Message
+from msgspec.json import encode
+from msgspec.structs import replace
+
+from medsift.errors import InputError, MedsiftError
+from medsift.stream_app.kafka.reading import Reader, read_all
+from medsift.stream_app.kafka.records import DeadLetter, Outgoing
+from medsift.stream_app.review.index.database import Index
+from medsift.stream_app.review.index.items import answers_sharing_question, find_item
+from medsift.stream_app.review.index.writer import writing_to
+from medsift.stream_app.review.intake import key_of
+from medsift.stream_app.review.ledger import Ledger
+from medsift.stream_app.review.origin import find_origin
+from medsift.stream_app.reviews import Erasure, Review, decode_review
+from medsift.stream_app.settings import Settings
+
+
+class Erased(msgspec.Struct, frozen=True, kw_only=True):
+    reviews: int
+    dead_letters: int
+    index: Path | None  # None if this machine has none
+    not_found: tuple[str, ...]  # ids that no review, dead letter or index knows
+    same_question: tuple[str, ...]  # other answers, which carry the same question's text
+    nameless_letters: int  # dead letters with no readable id, which may be any answer's
+
+
+def erase(settings: Settings, answer_ids: Collection[str]) -> Erased:
+    """Safe to run again: each step does nothing where it has been done."""
+    ids = frozenset(answer_ids)
+    letters, nameless = _dead_letters(settings, ids)
+    tombstones = [Outgoing(settings.topic.dead_letters, key, None) for key in letters]
+    reviews = _erase_reviews(settings, ids, tombstones)
+    known = {review.verdict.answer_id for review in reviews} | set(letters.values())
+    siblings: set[str] = set()
+
+    origin = find_origin(settings)
+    if has_index := origin.path.exists():
+        index = Index(origin.path, origin.topic_ids)
+        _erase_indexed(index, ids)
+        with index.reading() as db:
+            known.update(each for each in ids if find_item(db, each))
+            siblings.update(*(answers_sharing_question(db, each) for each in ids))
+    return Erased(
+        reviews=len(reviews),
+        dead_letters=len(letters),
+        index=origin.path if has_index else None,
+        not_found=tuple(sorted(ids - known)),
+        same_question=tuple(sorted(siblings - ids)),
+        nameless_letters=nameless,
+    )
+
+
+def _dead_letters(settings: Settings, ids: frozenset[str]) -> tuple[dict[str, str], int]:
+    """The answer id under each key to erase, and the number of letters that name no answer."""
+    owners: dict[str, str | None] = {}
+    for message in read_all(settings, settings.topic.dead_letters):
+        owners.pop(key_of(message), None)
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            letter = msgspec.json.decode(message.value() or b"", type=DeadLetter)
+            if letter.kind == "answer":
+                sent_under = (letter.key or b"").decode(errors="replace")
+                owner = letter.answer_id or (sent_under if sent_under in ids else None)
+                owners[key_of(message)] = owner
+    ours = {key: owner for key, owner in owners.items() if owner and owner in ids}
+    return ours, sum(owner is None for owner in owners.values())
+
+
+def _erase_reviews(settings: Settings, ids: frozenset[str], also: list[Outgoing]) -> list[Review]:
+    """Write each review again without its text. A tombstone would withdraw its verdict too."""
+    topic, now = settings.topic.reviews, datetime.now(UTC)
+    orders = [Erasure(answer_id=each, erased_at=now) for each in sorted(ids)]
+    reviews: dict[str, Review] = {}
+
+    with Reader(settings, [topic]) as reader:
+
+        def prepare() -> list[Outgoing]:
+            for message in reader.catch_up():
+                key = key_of(message)
+                reviews.pop(key, None)
+                if key.rpartition(":")[0] in ids and (review := _review_in(message)):
+                    reviews[key] = replace(review, answer=None)
+            records: list[Review | Erasure] = [*orders, *reviews.values()]
+            return [*(Outgoing(topic, each.key, encode(each)) for each in records), *also]
+
+        prepare()  # the long read, before the lock is taken
+        Ledger(settings).write(prepare)
+    return list(reviews.values())
+
+
+def _review_in(message: Message) -> Review | None:
+    if (value := message.value()) is None:
+        return None
+    try:
+        record = decode_review(value)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise InputError(
+            f"Nothing was erased: this release cannot read the review at partition "
+            f"{message.partition()}, offset {message.offset()}. Upgrade medsift."
+        ) from None
+    return record if isinstance(record, Review) else None
+
+
+def _erase_indexed(index: Index, ids: frozenset[str]) -> None:
+    try:
+        with writing_to(index, sample_rate=0) as writer:
+            for answer_id in ids:
+                writer.erase(answer_id)
+        index.scrub()
+    except sqlite3.Error as error:
+        raise MedsiftError(
+            f"The text is erased from Kafka's reviews and dead letters, but not yet from "
+            f"{index.path}: {error}. Run this command again, or delete that file."
+        ) from None

@@ -1,0 +1,142 @@
+"""Keeps the index up with Kafka, on a thread of its own."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from itertools import islice
+from typing import Self
+
+import structlog
+from confluent_kafka import Message
+
+from medsift.errors import MedsiftError
+from medsift.stream_app.kafka.clients import require_topics
+from medsift.stream_app.kafka.reading import Bounds, Offsets, Reader, Unavailable
+from medsift.stream_app.logs import describe
+from medsift.stream_app.review.index.database import Index
+from medsift.stream_app.review.index.writer import Writer, writing_to
+from medsift.stream_app.review.intake import Intake, key_of
+from medsift.stream_app.review.origin import find_origin
+from medsift.stream_app.settings import Settings
+
+_PATIENCE_SECONDS = 15  # longer than a dead process's transaction stays open
+_CHECK_SECONDS = 5
+_PRUNE_SECONDS = 3600
+
+log = structlog.get_logger()
+
+
+class Follower:
+    """After any failure, a deleted index included, it starts again from what the index holds."""
+
+    def __init__(self, settings: Settings) -> None:
+        topic = settings.topic
+        self._topics = [topic.reviews, topic.answers, topic.moderation, topic.profiles]
+        require_topics(settings, [*self._topics, topic.routing])
+        self._settings = settings
+        self._intake = Intake(settings)
+        self._written = Bounds(settings, timeout=_PATIENCE_SECONDS)
+        self._committed = Bounds(settings, committed_only=True, timeout=_PATIENCE_SECONDS)
+        self._positions: Offsets = {}
+        self._moved = threading.Condition()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="review-index", daemon=True)
+        self.backlog = 0
+        self.failing = False
+        self._open()
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join(_PATIENCE_SECONDS)
+        self._written.close()
+        self._committed.close()
+
+    def catch_up(self) -> None:
+        """Wait until the index holds every review written, and all else committed, by now."""
+        partitions = self._committed.partitions(self._topics)
+        reviews = [each for each in partitions if each[0] == self._settings.topic.reviews]
+        ends = self._committed.ends(partitions) | self._written.ends(reviews)
+        with self._moved:
+            if not self._moved.wait_for(
+                lambda: all(self._positions.get(p, 0) >= end for p, end in ends.items()),
+                _PATIENCE_SECONDS,
+            ):
+                raise Unavailable("The review index is still behind Kafka.")
+
+    def _open(self) -> None:
+        """Read the reviews before all else, so that erased text is never stored or shown again."""
+        self._origin = find_origin(self._settings)
+        self.index = Index(self._origin.path, self._origin.topic_ids)
+        self._file = self.index.path.stat().st_ino
+        started, keys = time.time(), set()
+        with Reader(self._settings, [self._settings.topic.reviews]) as reader:
+            messages = reader.catch_up()
+            while batch := list(islice(messages, 1000)):
+                keys.update(map(key_of, batch))
+                self._take(batch, {})
+        with self._writing() as writer:
+            writer.keep_only(keys, started - 3600)
+            writer.forget_physicians()  # their topics are read again from the start
+            self._start = writer.positions()
+        self.index.scrub()
+
+    def _run(self) -> None:
+        opened = True
+        while not self._stopping.is_set():
+            try:
+                if not opened:
+                    self._open()
+                self._follow()
+            except Exception as error:
+                if not self.failing:
+                    problem = str(error) if isinstance(error, MedsiftError) else describe(error)
+                    log.error("review_index_stalled", problem=problem)
+                self.failing = True
+                self._stopping.wait(1)
+            opened = False
+            self._reach({})
+
+    def _follow(self) -> None:
+        """Read until told to stop, or until the topics or the index's file are other ones."""
+        habits = [self._settings.topic.habits] if self._origin.has_habits else []
+        checked_at = pruned_at = float("-inf")
+        with Reader(
+            self._settings, self._topics + habits, self._start, wait_for_open=False, patience=10
+        ) as reader:
+            while not self._stopping.is_set():
+                messages = reader.poll(0.1)
+                if messages or reader.positions != self._positions:
+                    self._take(messages, reader.positions)
+                    self._reach(dict(reader.positions))
+                if self.backlog or time.monotonic() - checked_at > _CHECK_SECONDS:
+                    self.backlog = backlog if (backlog := reader.backlog()) > 2000 else 0
+                if time.monotonic() - checked_at > _CHECK_SECONDS:
+                    if self._is_replaced():
+                        return
+                    self.index.scrub()
+                    self.failing, checked_at = False, time.monotonic()
+                if time.monotonic() - pruned_at > _PRUNE_SECONDS:
+                    with self._writing() as writer:
+                        writer.prune(time.time() - self._settings.review.keep_days * 86400)
+                    pruned_at = time.monotonic()
+
+    def _is_replaced(self) -> bool:
+        moved = self.index.path.stat().st_ino != self._file
+        return moved or find_origin(self._settings) != self._origin
+
+    def _take(self, messages: Sequence[Message], reached: Offsets) -> None:
+        with self._writing() as writer:
+            self._intake.take(writer, messages, reached)
+
+    def _writing(self) -> AbstractContextManager[Writer]:
+        return writing_to(self.index, self._settings.review.sample_rate)
+
+    def _reach(self, positions: Offsets) -> None:
+        with self._moved:
+            self._positions = positions
+            self._moved.notify_all()

@@ -1,0 +1,99 @@
+"""Reads each topic's records for the index."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import cast
+
+import msgspec
+import structlog
+from confluent_kafka import Message
+
+from medsift.stream_app.flags import Flag
+from medsift.stream_app.kafka.decoding import Decoder
+from medsift.stream_app.kafka.reading import Partition, partition_of
+from medsift.stream_app.parsing import RecordParser, UnreadableRecord
+from medsift.stream_app.review.index.writer import Place, Writer
+from medsift.stream_app.reviews import Erasure, decode_review
+from medsift.stream_app.settings import Settings
+from medsift.stream_app.verdicts import Verdict
+
+log = structlog.get_logger()
+
+
+class Intake:
+    def __init__(self, settings: Settings) -> None:
+        topic = settings.topic
+        self._parser = RecordParser(settings.input)
+        self._decoder = Decoder(settings.schema_registry)
+        self._read_again = {topic.profiles, topic.habits}
+        self._handlers: dict[str, Callable[[Writer, Message], None]] = {
+            topic.answers: self._answer,
+            topic.moderation: self._verdict,
+            topic.reviews: self._review,
+            topic.profiles: self._profile,
+            topic.habits: self._flag,
+        }
+
+    def take(
+        self, writer: Writer, messages: Iterable[Message], reached: Mapping[Partition, int]
+    ) -> None:
+        """Index the records that no process has indexed yet, and note how far reading has come."""
+        positions = writer.positions()
+        for message in messages:
+            partition, offset = partition_of(message), cast(int, message.offset())
+            if offset < positions.get(partition, 0):
+                continue
+            try:
+                self._handlers[partition[0]](writer, message)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                log.warning(
+                    "not_indexed", topic=partition[0], partition=partition[1], offset=offset
+                )
+            positions[partition] = offset + 1
+        for offsets in (positions, reached):
+            writer.move_to({p: at for p, at in offsets.items() if p[0] not in self._read_again})
+
+    def _answer(self, writer: Writer, message: Message) -> None:
+        if (value := message.value()) is None:
+            return
+        place = Place(message.partition(), message.offset(), _seconds(message))
+        try:
+            answer = self._parser.answer(self._decoder.decode(value, message.headers()))
+        except UnreadableRecord as error:
+            if error.answer_id:
+                writer.add_unreadable(error.answer_id, place)
+        else:
+            writer.add_answer(answer, place)
+
+    def _verdict(self, writer: Writer, message: Message) -> None:
+        if value := message.value():
+            writer.add_verdict(msgspec.json.decode(value, type=Verdict), _seconds(message))
+
+    def _review(self, writer: Writer, message: Message) -> None:
+        if (value := message.value()) is None:
+            writer.withdraw_review(key_of(message))
+        elif isinstance(record := decode_review(value), Erasure):
+            writer.erase(record.answer_id)
+        else:
+            writer.add_review(record)
+
+    def _profile(self, writer: Writer, message: Message) -> None:
+        with suppress(UnreadableRecord):  # the worker makes a dead letter of it
+            key = self._decoder.decode_key(message.key())
+            if (value := message.value()) is None:
+                writer.set_profile(self._parser.profile({}, key).physician_id, None)
+            else:
+                parsed = self._parser.profile(self._decoder.decode(value, message.headers()), key)
+                writer.set_profile(parsed.physician_id, parsed.profile)
+
+    def _flag(self, writer: Writer, message: Message) -> None:
+        value = message.value()
+        writer.set_flag(key_of(message), msgspec.json.decode(value, type=Flag) if value else None)
+
+
+def key_of(message: Message) -> str:
+    return (message.key() or b"").decode(errors="replace")
+
+
+def _seconds(message: Message) -> float:
+    return max(message.timestamp()[1], 0) / 1000

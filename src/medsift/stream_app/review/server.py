@@ -1,0 +1,64 @@
+"""Starts and stops the review page."""
+
+import logging
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from waitress.server import create_server
+from waitress.wasyncore import close_all
+
+from medsift.errors import ConfigError
+from medsift.stream_app.policy import load_policy
+from medsift.stream_app.review.desk import Desk
+from medsift.stream_app.review.follower import Follower
+from medsift.stream_app.review.web.access import Gate
+from medsift.stream_app.review.web.app import create_app
+from medsift.stream_app.settings import Settings
+
+
+@contextmanager
+def open_page(settings: Settings) -> Iterator[str]:
+    """Serve the page on background threads until the block ends, and give its address."""
+    gate = Gate(settings.review)
+    load_policy(settings.policy)  # a broken file is reported now, and not to a reviewer
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with (
+        _listen(settings.review.host, settings.review.port) as listener,
+        Follower(settings) as feed,
+    ):
+        channels: dict[int, Any] = {}
+        server: Any = create_server(
+            create_app(settings, gate, feed, Desk(settings, feed)),
+            map=channels,
+            sockets=[listener],
+            threads=16,
+            ident="medsift",
+            max_request_body_size=65_536,
+        )
+        thread = threading.Thread(target=server.run, name="review-page", daemon=True)
+        thread.start()
+        try:
+            yield _url(listener)
+        finally:
+            server.task_dispatcher.shutdown()  # lets a decision in hand finish
+            server.trigger.pull_trigger(lambda: close_all(channels))
+            thread.join()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port."
+        ) from None
+
+
+def _url(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

@@ -1,0 +1,51 @@
+// Presses the control whose data-key matches. Everything works without this script, by mouse.
+"use strict";
+
+const pressed = new Map(); // physical key to the control that its release will press
+let leaving = false;
+
+function keyOf(event) {
+  if (/^[a-z0-9/]$/i.test(event.key)) return event.key.toLowerCase();
+  // An input method reports "Process" or a full-width character, so go by the key's place.
+  if (event.code === "Slash") return "/";
+  return /^(?:Key|Digit)(\w)$/.exec(event.code)?.[1].toLowerCase();
+}
+
+function isTyping({ target }) {
+  return target.matches("select, input:not([type=checkbox], [type=radio])");
+}
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !event.isComposing) document.activeElement.blur();
+  if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+  const control = document.querySelector(`[data-key="${keyOf(event)}"]`);
+  if (!control) return;
+  event.preventDefault();
+  if (control.type === "text") control.focus(); // at once, so that quick typing decides nothing
+  else if (!event.repeat) pressed.set(event.code, control);
+});
+
+// Acting on release means that a key held down decides one answer, and never the next.
+addEventListener("keyup", (event) => {
+  const control = pressed.get(event.code);
+  pressed.delete(event.code);
+  if (!leaving) control?.click();
+});
+
+addEventListener("blur", () => pressed.clear());
+
+addEventListener("submit", (event) => {
+  if (leaving) event.preventDefault();
+  else if (event.submitter?.matches(".dock [data-key]")) {
+    leaving = true;
+    event.submitter.classList.add("busy");
+    setTimeout(() => (leaving = false), 5000); // the reviewer may have stopped the load
+  }
+});
+
+addEventListener("change", ({ target }) => {
+  if (target.closest(".filters")) target.form.requestSubmit();
+  const boxes = document.querySelectorAll(".labels input");
+  const changed = [...boxes].some((box) => box.checked !== box.defaultChecked);
+  document.querySelector(".labels")?.classList.toggle("changed", changed);
+});
