@@ -73,18 +73,22 @@ def _measure(
         for atom in range(start, end):
             kind = kinds[atom]
             if kind <= NUMBER:
-                for size in range(2 if length else 1):
-                    gram, out = 2 * atom + size, sums[row, size]
-                    weight = rarity[columns[gram]]
+                for size in range(2):
+                    gram = np.uint64(2 * atom + size)
+                    counted = size <= length  # a pair does not reach back over a clause's start
+                    weight = rarity[columns[gram]] * counted
                     once, both = weight * first[gram], np.float32(shared[gram])
-                    out[_ALL] += once
-                    out[_SHARED] += once * both
-                    out[_TITLE] += once * in_title
-                    out[_TITLE_SHARED] += once * both * in_title
-                    out[_END] += weight * (atom >= end - _ENDING)
-                    out[_END_SHARED] += weight * both * (atom >= end - _ENDING)
-                    out[_OPENING_SHARED] += once * both * (atom < start + OPENING)
-                    out[_DISTINCT] += first[gram]
+                    sums[row, size, _ALL] += once
+                    sums[row, size, _SHARED] += once * both
+                    sums[row, size, _DISTINCT] += first[gram] & counted
+                    if in_title:
+                        sums[row, size, _TITLE] += once
+                        sums[row, size, _TITLE_SHARED] += once * both
+                    if atom >= end - _ENDING:
+                        sums[row, size, _END] += weight
+                        sums[row, size, _END_SHARED] += weight * both
+                    if atom < start + OPENING:
+                        sums[row, size, _OPENING_SHARED] += once * both
                     information += once * size
                 in_common |= shared[2 * atom + 1] & (length > 0)
                 numbers += kind == NUMBER

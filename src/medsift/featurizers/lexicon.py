@@ -1,5 +1,7 @@
 """jieba's most-probable-path segmentation, compiled, over the words that training met."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,7 +41,12 @@ class Lexicon(Vocabulary):
 
     def cut(self, texts: Texts) -> Words:
         """Cut as `segment` does, except that an unknown Chinese word falls into known parts."""
-        return Words(*_cut(texts.codes, texts.offsets, self.slots, self.keys, self.weights))
+        return Words(*_cut(texts.codes, texts.offsets, self.slots, self.keys, self._scores))
+
+    @cached_property
+    def _scores(self) -> NDArray[np.float32]:
+        """With a last entry, which the column of an unknown key finds."""
+        return np.append(self.weights, _NOT_A_WORD)
 
 
 @kernel
@@ -62,35 +69,44 @@ def _cut(
     known: NDArray[np.uint64],
     scores: NDArray[np.float32],
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.int64]]:
-    best = np.empty(len(codes) + 1, np.float64)  # the score of the best path from each position
-    step = np.empty(len(codes), np.int64)  # and where that path's first token ends
+    # From each position: the best path's score, where its first token ends, and that token's key.
+    best = np.zeros(len(codes) + 2, np.float64)
+    step = np.empty(len(codes), np.int64)
     keys = np.empty(len(codes), np.uint64)
     bounds = np.zeros(len(codes) + 1, np.int64)
     offsets = np.zeros(len(text_offsets), np.int64)
     count = 0
     for row in range(len(text_offsets) - 1):
         first, last = text_offsets[row], text_offsets[row + 1]
-        best[last] = 0
+        best[last] = best[last + 1] = 0
+        second = third = 0  # the next two characters
         for start in range(last - 1, first - 1, -1):
-            top = best[start + 1] + _UNSEEN
-            end = start + 1
-            if is_han(codes[start]):
-                key = EMPTY_KEY
-                for position in range(start, last):
-                    key = extend_key(key, codes[position])
-                    column = column_of(slots, known, key)
-                    if column < 0:
-                        break
-                    score = scores[column] + best[position + 1]
-                    end = position + 1 if score >= top else end
-                    top = max(top, score)
-            elif end < last and is_letter(codes[start]) and is_letter(codes[end]):
-                end = step[end]
-            best[start], step[start] = top, end
+            code = codes[np.uint64(start)]
+            key = extend_key(EMPTY_KEY, code)
+            longer = extend_key(key, np.uint32(second))
+            # Words of one or two characters are nearly all, and are weighed without a branch.
+            alone = max(scores[column_of(slots, known, key)], _UNSEEN) + best[start + 1]
+            paired = scores[column_of(slots, known, longer)] + best[start + 2]
+            top = max(alone, paired)
+            end = start + 1 + (paired >= alone)
+            key = longer if paired >= alone else key
+            longer, reach = extend_key(longer, np.uint32(third)), start + 3
+            column = column_of(slots, known, longer)
+            while column >= 0 and reach <= last:
+                if scores[column] + best[reach] >= top:
+                    top = scores[column] + best[reach]
+                    end, key = reach, longer
+                longer, reach = extend_key(longer, codes[min(reach, last - 1)]), reach + 1
+                column = column_of(slots, known, longer)
+            if is_letter(code) and is_letter(second):
+                end = step[start + 1]
+            best[start], step[start], keys[start] = top, end, key
+            second, third = np.int64(code), second
         while first < last:
-            key = EMPTY_KEY
-            for position in range(first, step[first]):
-                key = extend_key(key, codes[position])
+            key = keys[first]
+            if is_letter(codes[first]):
+                for position in range(first + 1, step[first]):
+                    key = extend_key(key, codes[position])
             keys[count] = key
             count += 1
             first = bounds[count] = step[first]

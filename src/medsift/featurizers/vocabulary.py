@@ -55,11 +55,14 @@ def _hash_table(keys: NDArray[np.uint64], size: int) -> NDArray[np.int32]:
 @kernel
 def column_of(slots: NDArray[np.int32], known: NDArray[np.uint64], key: np.uint64) -> int:
     """`Vocabulary.columns` for one key, for use in other kernels."""
-    mask = len(slots) - 1
-    slot = np.int64(key * _GOLDEN >> _SHIFT) & mask
-    while slots[slot] >= 0 and known[slots[slot]] != key:
-        slot = (slot + 1) & mask
-    return int(slots[slot])
+    mask = np.uint64(len(slots) - 1)
+    slot = key * _GOLDEN >> _SHIFT & mask
+    while True:
+        column = slots[slot]
+        # One test for "found" and "absent", as a branch between them would often be mispredicted.
+        if not len(known) or not min(np.uint64(column + 1), known[np.uint64(max(column, 0))] ^ key):
+            return int(column)
+        slot = (slot + np.uint64(1)) & mask
 
 
 @kernel

@@ -94,41 +94,53 @@ def _wording(
     asks: NDArray[np.bool_],
     weights: NDArray[np.float32],
 ) -> tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.int64]]:
-    """Each feature is written, and kept by moving on: a branch here would often be mispredicted."""
+    """An entry is written first and then kept by moving on, as a branch would be mispredicted."""
     room = len(question_columns) + 3 * len(columns) + 1
     for row in range(len(asks)):
         for ask in asks[row]:
             room += ask * min(offsets[row + 1] - offsets[row], CROSSED)
     values, features = np.empty(room, np.float32), np.empty(room, np.int32)
     bounds = np.zeros(len(offsets), np.int64)
-    count = 0
+    known = np.empty(len(columns), np.int32)  # one answer's distinct columns
+    count = np.uint64(0)
     for row in range(len(asks)):
         start, end = offsets[row], offsets[row + 1]
+        kept = opened = np.uint64(0)
+        for gram in range(np.uint64(start), np.uint64(end)):
+            known[kept] = columns[gram]
+            kept += np.uint64(first[gram] & (columns[gram] >= 0))
+            opened = kept if gram < start + 2 * OPENING else opened
         scale = 0.062 / (end - start + 4) ** 0.25
         length = 0.6 * min(max(np.log((end - start + 20) / _USUAL_LENGTH), -1.5), 1.5)
         opening = 0.088 / np.sqrt(min(end - start, 2 * OPENING) + 10)
-        for gram in range(start, end):
-            column = columns[gram]
-            kept = first[gram] & (column >= 0)
-            feature, weight = _FIRST + _PLACES * column, weights[column]
-            features[count], values[count] = feature + SAID, weight * scale
-            count += kept
-            features[count], values[count] = feature + SAID_AT_LENGTH, weight * scale * length
-            count += kept
-            features[count], values[count] = feature + OPENED, weight * opening
-            count += kept & (gram < start + 2 * OPENING)
-        scale *= 1.5 / np.sqrt(max(np.count_nonzero(asks[row]), 1))
+        for place, factor, size in (
+            (SAID, scale, kept),
+            (SAID_AT_LENGTH, scale * length, kept),
+            (OPENED, opening, opened),
+        ):
+            for index in range(size):
+                features[count + index] = _FIRST + _PLACES * known[index] + place
+                values[count + index] = weights[np.uint32(known[index])] * np.float32(factor)
+            count += size
+
+        common = np.uint64(0)
+        for index in range(kept):
+            known[common] = known[index]
+            common += np.uint64(known[common] < CROSSED)
+        scale *= 4.5 / np.sqrt(max(np.count_nonzero(asks[row]), 1))
         for ask in range(asks.shape[1]):
-            for gram in range(start, end if asks[row, ask] else start):
-                column = columns[gram]
-                features[count], values[count] = column * asks.shape[1] + ask, 3 * scale
-                count += first[gram] & (column >= 0) & (column < CROSSED)
+            if asks[row, ask]:
+                for index in range(common):
+                    features[count + index] = known[index] * asks.shape[1] + ask
+                    values[count + index] = scale
+                count += common
+
         start, end = question_offsets[row], question_offsets[row + 1]
         scale = 0.13 / np.sqrt(end - start + 10)
-        for gram in range(start, end):
+        for gram in range(np.uint64(start), np.uint64(end)):
             column = question_columns[gram]
             features[count] = _FIRST + _PLACES * column + PASSED_OVER - question_shared[gram]
             values[count] = weights[column] * scale
-            count += question_first[gram] & (column >= 0)
+            count += np.uint64(question_first[gram] & (column >= 0))
         bounds[row + 1] = count
     return values[:count], features[:count], bounds

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from medsift.featurizers.jit import kernel
 from medsift.featurizers.sparse import SparseRows
-from medsift.model_store.linear import sparse_dot
+from medsift.model_store.linear import dense_dot, sparse_dot, widen
 
 # The (4, 4) Padé approximant of exp(x / 8).
 _EVEN = (np.float32(3 / 28 / 8**2), np.float32(1 / 1680 / 8**4))
@@ -25,6 +25,7 @@ class Dbn:
 
     def __init__(self, layers: Sequence[Layer]) -> None:
         self.layers = layers
+        self._wide = [Layer(widen(layer.weights), layer.bias) for layer in layers]
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Dbn":
@@ -41,26 +42,13 @@ class Dbn:
         }
 
     def forward(self, words: SparseRows) -> NDArray[np.float32]:
-        bottom, *upper = self.layers
+        bottom, *upper = self._wide
         units = sparse_dot(*words, bottom.weights)
         activate(units, bottom.bias)
         for layer in upper:
             units = dense_dot(units, layer.weights)
             activate(units, layer.bias)
-        return units
-
-
-@kernel
-def dense_dot(rows: NDArray[np.float32], weights: NDArray[np.float32]) -> NDArray[np.float32]:
-    """`rows @ weights`."""
-    sums = np.zeros((len(rows), weights.shape[1]), np.float32)
-    for row in range(len(rows)):
-        total = sums[row]
-        for unit in range(len(weights)):
-            value, line = rows[row, unit], weights[unit]
-            for output in range(len(total)):
-                total[output] += value * line[output]
-    return sums
+        return np.ascontiguousarray(units[:, : len(self.layers[-1].bias)])
 
 
 @kernel
@@ -69,7 +57,7 @@ def activate(sums: NDArray[np.float32], bias: NDArray[np.float32]) -> None:
     one = np.float32(1)
     for row in range(len(sums)):
         line = sums[row]
-        for unit in range(len(line)):
+        for unit in range(len(bias)):
             x = min(max(line[unit] + bias[unit], np.float32(-16)), np.float32(16))
             square = x * x
             even = one + square * (_EVEN[0] + square * _EVEN[1])

@@ -34,7 +34,7 @@ def contributions(
     effects.update(zip(MEASURES, by_measure, strict=False))
     effects["dbn"] = float(units.sum())
 
-    by_feature = wording.values * heads.wording[wording.columns, HIGH]
+    by_feature = wording.values * heads.wording[wording.columns, HIGH] * heads.step[HIGH]
     columns, asked = wording_sources(wording.columns)
     for side, texts, own in (("question", pair.questions, asked), ("answer", pair.answers, ~asked)):
         by_column = np.bincount(columns[own], by_feature[own], len(reader.grams) + 1)

@@ -24,7 +24,8 @@ _CLEAR_GAIN = 2  # of held-out log-likelihood, for a weaker penalty to be believ
 
 def untrained_heads(wording: int, dense: int) -> Heads:
     bias = np.array([_PRIOR_LOGITS.get(head, -3) for head in HEADS], np.float32)
-    return Heads(*(np.zeros((width, len(HEADS)), np.float32) for width in (wording, dense)), bias)
+    zeros = np.zeros((wording + dense, len(HEADS)), np.float32)
+    return Heads.of(zeros[:wording], zeros[wording:], bias)
 
 
 def train_heads(
@@ -53,11 +54,8 @@ def train_heads(
 
     old_slope, new_slope, shift = _calibrate(old + unseen, varying, unseen, targets)
     kept, gain = 1 + old_slope, 1 + new_slope
-    heads = Heads(
-        kept * base.wording + gain * weights[:width],
-        kept * base.dense + gain * weights[width:],
-        base.bias + shift,
-    )
+    weights = kept * np.vstack(base.weights()) + gain * weights
+    heads = Heads.of(weights[:width], weights[width:], base.bias + shift)
     return heads, heads.bias + kept * varying + gain * unseen
 
 
@@ -71,7 +69,7 @@ def train_stray_head(
     weights = fit_dense(rows, truth, np.ones(len(rows)), even, 0.1)
     dense, bias = heads.dense.copy(), heads.bias.copy()
     dense[:, STRAY], bias[STRAY] = weights[:-1], weights[-1] + np.log(share / (1 - share))
-    return Heads(heads.wording, dense, bias)
+    return msgspec.structs.replace(heads, dense=dense, bias=bias)
 
 
 def train_profile_head(

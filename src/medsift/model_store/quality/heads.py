@@ -4,17 +4,13 @@
 not. The others are conditional on a low answer, so no reason is likelier than low quality is.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from medsift.featurizers.sparse import SparseRows
 from medsift.model_store.labels import REASONS
-from medsift.model_store.linear import sigmoid, sparse_dot
-from medsift.model_store.quality.dbn import dense_dot
+from medsift.model_store.linear import dense_dot, sigmoid, sparse_dot, widen
 from medsift.model_store.scores import QualityScores
 
 HEADS = ("high", "stray", "unfit", *REASONS)
@@ -23,29 +19,28 @@ _OFF_TOPIC = HEADS.index("off_topic")
 
 
 class Heads(msgspec.Struct, frozen=True):
-    """Each array has a column for each of HEADS."""
+    """Each array has a column for each of HEADS; the first two are widened for the kernels."""
 
-    wording: NDArray[np.float32]
+    wording: NDArray[np.int8]  # in steps, so that the table stays in the CPU's cache
     dense: NDArray[np.float32]
+    step: NDArray[np.float32]
     bias: NDArray[np.float32]
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], width: int) -> "Heads":
-        wording = np.zeros((width, len(HEADS)), np.float32)
-        wording[arrays["head_features"]] = arrays["head_wording"]
-        return cls(wording, arrays["head_dense"], arrays["head_bias"])
+    def of(
+        cls, wording: NDArray[np.float32], dense: NDArray[np.float32], bias: NDArray[np.float32]
+    ) -> "Heads":
+        step = np.maximum(np.abs(wording).max(axis=0) / 127, np.float32(1e-9))
+        steps = np.rint(wording / step).astype(np.int8, order="C")
+        return cls(widen(steps), widen(np.ascontiguousarray(dense)), step, bias)
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        used = np.flatnonzero(self.wording.any(axis=1)).astype(np.int32)
-        return {
-            "head_features": used,
-            "head_wording": self.wording[used].astype(np.float16),
-            "head_dense": np.ascontiguousarray(self.dense),
-            "head_bias": self.bias,
-        }
+    def weights(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Copies of the wording and dense weights, as `of` takes them."""
+        return self.wording[:, : len(HEADS)] * self.step, self.dense[:, : len(HEADS)].copy()
 
     def logits(self, wording: SparseRows, dense: NDArray[np.float32]) -> NDArray[np.float32]:
-        return sparse_dot(*wording, self.wording) + dense_dot(dense, self.dense) + self.bias
+        steps = sparse_dot(*wording, self.wording)[:, : len(HEADS)]
+        return steps * self.step + dense_dot(dense, self.dense)[:, : len(HEADS)] + self.bias
 
 
 def scores_of(logits: NDArray[np.float32]) -> QualityScores:

@@ -1,6 +1,7 @@
 """The served answer-quality model."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -9,7 +10,6 @@ from numpy.typing import NDArray
 from medsift.errors import BundleError
 from medsift.featurizers.pairs import Pairs
 from medsift.featurizers.sparse import SparseRows
-from medsift.featurizers.wording import wording_width
 from medsift.model_store.parts import Part
 from medsift.model_store.quality.basis import Basis
 from medsift.model_store.quality.dbn import Dbn
@@ -21,6 +21,8 @@ from medsift.model_store.scores import Contribution, QualityScores
 
 METHOD = "dbn-lr"
 FORMAT = 1
+
+Record = TypeVar("Record", bound=msgspec.Struct)
 
 
 class QualityModel:
@@ -36,11 +38,9 @@ class QualityModel:
         try:
             self.reader = Reader.from_arrays(arrays)
             self.dbn = Dbn.from_arrays(arrays)
-            self.basis = Basis(*(arrays[f"basis_{name}"] for name in Basis.__struct_fields__))
-            self.heads = Heads.from_arrays(arrays, wording_width(self.reader.grams))
-            self.profile_head = ProfileHead(
-                *(arrays[f"profile_{name}"] for name in ProfileHead.__struct_fields__)
-            )
+            self.basis = _record(Basis, arrays)
+            self.heads = _record(Heads, arrays)
+            self.profile_head = _record(ProfileHead, arrays)
         except KeyError as error:
             raise BundleError(f"the quality model lacks its array {error}; train again") from error
 
@@ -66,7 +66,12 @@ def make_part(
     meta: dict[str, Any], reader: Reader, dbn: Dbn, basis: Basis, heads: Heads, profile: ProfileHead
 ) -> Part:
     """What `QualityModel` loads."""
-    arrays = reader.arrays() | dbn.arrays() | heads.arrays()
-    for prefix, record in (("basis", basis), ("profile", profile)):
-        arrays |= {f"{prefix}_{name}": a for name, a in msgspec.structs.asdict(record).items()}
+    arrays = reader.arrays() | dbn.arrays()
+    for record in (basis, heads, profile):
+        fields = msgspec.structs.asdict(record).items()
+        arrays |= {f"{type(record).__name__}.{name}": array for name, array in fields}
     return Part(METHOD, meta | {"format": FORMAT}, arrays)
+
+
+def _record(kind: type[Record], arrays: Mapping[str, NDArray[Any]]) -> Record:
+    return kind(*(arrays[f"{kind.__name__}.{name}"] for name in kind.__struct_fields__))
