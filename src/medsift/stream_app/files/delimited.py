@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from medsift.errors import InputError
 from medsift.stream_app.events import MAX_RECORD_BYTES
 from medsift.stream_app.files.row import Row
 from medsift.stream_app.files.source import UNDECODABLE
@@ -24,6 +25,8 @@ def delimited_rows(head: list[str], rest: Iterator[str], schema: Schema) -> Iter
     """The delimiter is the one under which a row of `head` names most fields."""
     samples = {mark: list(islice(_Splitter(head, mark), HEAD_ROWS)) for mark in _DELIMITERS}
     headers = {mark: h for mark, rows in samples.items() if (h := schema.find_header(rows))}
+    if not headers and any(UNDECODABLE in line for line in head):
+        raise InputError("cannot be decoded: name its encoding, as in --encoding gb18030")
     if not headers:
         raise schema.no_header()
     delimiter = max(
@@ -127,7 +130,7 @@ def _checked(cells: Cells, header: Header, width: int) -> Cells:
     elif len(values) != len(header.names) and not _fits(values, header, width):
         problem = UnreadableRecord(
             "bad_row",
-            f"has {len(values)} cells, but the header has {len(header.names)}: "
+            f"the header has {len(header.names)} cells, but this row has {len(values)}: "
             "quote each cell that holds a delimiter or a line break",
         )
     else:

@@ -20,6 +20,7 @@ MissingIds = Literal["row", "content"]
 
 _ENOUGH_ROWS = 20
 _SURVEYED_ROWS = 1_000
+_SURVEYED_SIZE = 5_000_000
 _OF_ANSWERS_ONLY = ("answer", "answer_id", "physician_id", "answered_at")
 
 
@@ -103,15 +104,17 @@ def read_events(
 def _survey(rows: Iterator[Row], fields: FieldFinder) -> tuple[list[Row], list[dict[str, Any]]]:
     """The first rows, and their records: a few if they show answers, else many."""
     head, records = [], []
+    size = 0
     for row in rows:
         head.append(row)
+        size += row.size
         with suppress(UnreadableRecord):
             if isinstance(record := row.record(), dict):
                 records.append(record)
                 needed = (fields.has(record, field) for field in ("question", "answer"))
                 if all(needed) and len(records) >= _ENOUGH_ROWS:
                     break
-        if len(head) == _SURVEYED_ROWS:
+        if len(head) == _SURVEYED_ROWS or size > _SURVEYED_SIZE:
             break
     return head, records
 

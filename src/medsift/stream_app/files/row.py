@@ -22,6 +22,13 @@ class Row(msgspec.Struct, frozen=True, gc=False):
         moved = f" (line {self.line})" if self.line not in (None, self.number) else ""
         return f"{self.unit} {self.number}{moved}"
 
+    @property
+    def size(self) -> int:
+        """Bytes of JSON, or characters in cells."""
+        if isinstance(self.content, bytes):
+            return len(self.content)
+        return sum(map(len, filter(None, self.content.values())))
+
     def record(self) -> Any:
         """The decoded record. Raises `UnreadableRecord`."""
         if self.problem:
@@ -42,7 +49,7 @@ class BadRow(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         if self.error.cause == "bad_encoding":
-            return f"{self.place}: cannot be decoded. Mend it, or name the right --encoding"
+            return f"{self.place}: cannot be decoded. Mend it, or give --encoding (gb18030, cp1252)"
         return f"{self.place}: {self.error}"
 
 

@@ -2,8 +2,6 @@
 
 import codecs
 import io
-import os
-import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -21,21 +19,20 @@ UNDECODABLE = "\udcff"
 """Stands for bytes that could not be decoded. No decoded text holds a lone surrogate."""
 
 # No single-byte encoding: any bytes are valid in one, so a damaged line would garble its file.
-_ENCODINGS = ("utf-8", "utf-8-sig", "gb18030", "big5hkscs", "utf-16", "utf-16-le", "utf-16-be")
-_FILE_HEAD_BYTES = 4 << 20
-_PIPE_HEAD_BYTES = 64 << 10
+_ENCODINGS = ("utf-8", "utf-8-sig", "gb18030", "utf-16", "utf-16-le", "utf-16-be")
+_LEAST_CONFIDENCE = 0.025  # Four Chinese characters score above this, and garbled UTF-8 below.
+_HEAD_BYTES = 65_536
 
-codecs.register_error("medsift.mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("medsift.mark", lambda error: (UNDECODABLE, error.end))
 
 
 class Source(io.RawIOBase):
     """Bytes that can be looked into (`head`) before they are read, even from a pipe."""
 
     def __init__(self, file: io.BufferedIOBase, watcher: Watcher) -> None:
-        status = os.fstat(file.fileno())
         self.file = file
-        self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
-        self.head = file.read(_FILE_HEAD_BYTES if self.size else _PIPE_HEAD_BYTES)
+        self.size = _bytes_left(file) if file.seekable() else None
+        self.head = file.read(_HEAD_BYTES)
         self._watcher = watcher
         self._replayed = io.BytesIO(self.head)
         self._position = 0
@@ -51,18 +48,20 @@ class Source(io.RawIOBase):
         return count
 
     def text(self, encoding: str | None) -> TextIO:
-        detected = encoding or str(
-            chardet.detect(
-                self.head,
-                max_bytes=_FILE_HEAD_BYTES,
-                include_encodings=_ENCODINGS,
-                no_match_encoding="utf-8",
-                compat_names=False,
-            )["encoding"]
+        encoding = encoding or self._detect()
+        return io.TextIOWrapper(io.BufferedReader(self), encoding, errors="medsift.mark")
+
+    def _detect(self) -> str:
+        found = chardet.detect(
+            self.head,
+            include_encodings=_ENCODINGS,
+            no_match_encoding="utf-8",
+            compat_names=False,
         )
-        if not encoding and not detected.startswith("utf"):
-            self._watcher.note(f"read as {detected}")
-        return io.TextIOWrapper(io.BufferedReader(self), detected, errors="medsift.mark")
+        encoding = found["encoding"] or "utf-8"
+        if encoding != "utf-8" and found["confidence"] < _LEAST_CONFIDENCE:
+            raise InputError("unclear encoding: give --encoding utf-8, gb18030, big5 or cp1252")
+        return encoding
 
 
 @contextmanager
@@ -89,6 +88,11 @@ def read_lines(start: str, text: TextIO) -> Iterator[str]:
         while line and line[-1] != "\n":
             line = text.readline(limit)
         line = text.readline(limit)
+
+
+def _bytes_left(file: io.BufferedIOBase) -> int:
+    start = file.tell()
+    return file.seek(0, io.SEEK_END) - file.seek(start)
 
 
 def name_of(path: Path) -> str:

@@ -1,7 +1,7 @@
 """Cells under a header, from CSV or from a workbook, to records."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -15,6 +15,7 @@ HEAD_ROWS = 100
 
 _LONGEST_HEADING = 60
 _NULLS = frozenset(("", "NULL", "null", "\\N", "#N/A", "NaN", "nan"))
+_ID_LIKE = re.compile(r"(?=.*\d)[!-~]+")  # The rest of a text that was cut is no id.
 _DISGUISED = re.compile(r"""="(.*)"|'(\d+)|(\d+)\.0""")
 
 
@@ -119,5 +120,5 @@ class _RecordReader:
 
     def _trusted(self, cells: Cells) -> list[str]:
         """Of a broken row, the ids that stand before any text. Later cells may have shifted."""
-        leading: Sequence[str] = cells.values[:-1][: min(self._texts, default=1)]
-        return [cell if cell.isascii() and " " not in cell.strip() else "" for cell in leading]
+        leading = cells.values[:-1][: min(self._texts, default=1)]
+        return [cell if _ID_LIKE.fullmatch(cell.strip()) else "" for cell in leading]

@@ -42,10 +42,12 @@ def workbook_rows(
         }
         if not headers:
             raise schema.no_header()
-        best = [title for title, header in headers.items() if schema.needs[0] in header.columns]
-        title, *others = best or headers
+        telling = [title for title, h in headers.items() if h.columns.keys() - set(schema.needs)]
+        title, *others = telling or headers
         if others:
             raise InputError(f"choose a sheet with --sheet: {', '.join((title, *others))}")
+        if len(heights) > 1 and not sheet_name:
+            watcher.note(f"read only the sheet {title}")
         yield from table_rows(_cells(book[title], heights[title], watcher), headers[title], schema)
     except _DAMAGE:
         raise InputError("not an xlsx workbook, or a damaged one: save it again") from None

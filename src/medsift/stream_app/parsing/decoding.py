@@ -44,11 +44,16 @@ def remains_of(record: Any, error: UnreadableRecord) -> Any:
     """What can be read of a record that is too large or badly encoded, for the sake of its ids."""
     if type(record) is not bytes or error.cause == "bad_json":
         return record
-    start = record[:MAX_RECORD_BYTES].rpartition(b",")[0]
+    start = record[:MAX_RECORD_BYTES].decode("utf-8-sig", errors="replace")
     try:
-        return from_json(start.decode("utf-8-sig", errors="replace"), allow_partial=True)
+        fields = from_json(start, allow_partial="trailing-strings")
     except ValueError:
         return None
+    if type(fields) is dict and fields and len(record) > MAX_RECORD_BYTES:
+        last = next(reversed(fields))
+        if type(fields[last]) is not dict:
+            fields[last] = None  # It was cut short.
+    return fields
 
 
 def too_large() -> UnreadableRecord:

@@ -22,7 +22,7 @@ class Labels(Generic[Label]):
         self._field = field
         self._labels = list(names)
         self._named = {
-            plain(name): label for label in names for name in (label, *names[label].split())
+            plain(name): label for label in names for name in f"{label} {names[label]}".split()
         }
 
     def one(self, value: Any) -> Label | None:

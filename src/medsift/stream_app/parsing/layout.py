@@ -88,11 +88,11 @@ class FieldFinder:
                 else:
                     unknown.append(key)
 
-        paths = {field: ((field if field in c else c[0],),) for field, c in claims.items()}
-        found: dict[str, tuple[Path, ...]] = {**paths, **mapped}
-        for field in mapped.keys() & paths.keys():
-            if len(mapped[field][0]) > 1:
-                found[field] += paths[field]
+        named = {field: field if field in rivals else rivals[0] for field, rivals in claims.items()}
+        found: dict[str, tuple[Path, ...]] = {field: ((key,),) for field, key in named.items()}
+        for field, paths in mapped.items():
+            # A path may lead nowhere in one record, and the standard name then holds.
+            found[field] = paths + (found.get(field, ()) if len(paths[0]) > 1 else ())
         return Layout(
             keys={field: found[field][0][0] for field in found},
             rivals={f: c for f, c in claims.items() if len(c) > 1 and f not in mapped},

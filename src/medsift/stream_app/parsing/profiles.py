@@ -87,4 +87,5 @@ def _percentage(field: str, value: Any) -> float | None:
         return None
     if number > 100:
         raise UnreadableRecord("bad_value", f"{field} must be a percentage, from 0 to 100")
-    return number if marked or number > 1 else round(number * 100, 9)
+    percent = number if marked or number > 1 else round(number * 100, 9)
+    return percent if percent > 1 else 0.0  # Sent on, 1 or less would be read as a fraction.

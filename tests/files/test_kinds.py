@@ -1,0 +1,54 @@
+import pytest
+
+from medsift.errors import InputError
+from medsift.stream_app.events import Answer, Question
+from medsift.stream_app.files.events import read_events
+from medsift.stream_app.settings.input import InputSettings
+
+
+def read(path, missing_ids="row", **settings):
+    return list(read_events(path, InputSettings(**settings), missing_ids=missing_ids))
+
+
+def test_a_row_with_neither_answer_nor_answer_id_is_a_question(saved):
+    lines = """{"id": "q1", "question": "痒", "site": 1}
+    {"id": "a1", "question": "痒", "answer": "别抓"}
+    {"answer_id": "a2", "question": "痒"}"""
+    question, answer, bad = read(saved(lines, "rows.jsonl"))
+    assert (question, answer) == (Question("q1", "痒"), Answer("a1", "痒", "别抓"))
+    assert (str(bad), bad.error.answer_id) == ("line 3: answer is missing", "a2")
+
+
+def test_a_blank_answer_cell_is_an_empty_answer(saved):
+    assert read(saved("id,question,answer\na1,痒,\n")) == [Answer("a1", "痒", "")]
+
+
+def test_unknown_fields_without_an_answer_field_need_a_mapping_or_a_kind(saved):
+    path = saved("id,question,正文\n1,痒,别抓\n")
+    with pytest.raises(InputError, match=r"--map answer=FIELD.*--kind questions.*正文"):
+        read(path)
+    assert read(path, kind="questions") == [Question("1", "痒")]
+    assert read(path, fields={"answer": "正文"}) == [Answer("1", "痒", "别抓")]
+
+
+def test_a_mistyped_path_does_not_turn_answers_into_questions(saved):
+    path = saved('{"id": 1, "post": {"q": "痒", "a": "别抓"}}\n', "rows.jsonl")
+    with pytest.raises(InputError, match="has no answer field"):
+        read(path, fields={"question": "post.q", "answer": "post.b"})
+
+
+def test_missing_ids_are_row_numbers_that_cannot_pass_for_real_ids(saved):
+    assert [q.question_id for q in read(saved("问题\n痒\n\n疼\n"))] == ["2", "4"]
+    answers = read(saved("id,question,answer\n3,痒,别抓\n,疼,冷敷\n"))
+    assert [answer.answer_id for answer in answers] == ["3", "row-3"]
+
+
+def test_ids_from_content_are_the_same_in_any_file_and_differ_with_it(saved):
+    first, second = read(saved("question,answer\n痒,别抓\n痒,冷敷\n"), "content")
+    [again] = read(saved('{"answer": "冷敷", "question": "痒"}', "rows.jsonl"), "content")
+    assert first.answer_id != second.answer_id == again.answer_id
+
+
+@pytest.mark.parametrize("content", ["", "\n\n", "[]", "id,question,answer\n"])
+def test_a_file_without_rows_gives_none(saved, content):
+    assert read(saved(content)) == []

@@ -1,0 +1,141 @@
+import csv
+import json
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+from rich.console import Console
+from typer.testing import CliRunner
+
+from medsift.errors import ConfigError, InputError
+from medsift.stream_app.cli.app import app
+from medsift.stream_app.cli.tables import verdict_table
+from medsift.stream_app.events import Answer
+from medsift.stream_app.files import output, parallel, scoring
+from medsift.stream_app.loading import load_moderator
+from medsift.stream_app.settings import load_settings
+
+QUESTION = "拔牙后多久能吃饭"
+ADVICE = "两小时后可以吃温凉的软食，当天不要漱口"
+ODD_IDS = ["0042", "123456789012345678", "=1+1", "@x", "3-4", "1e5", "甲1", "42"]
+
+
+def lines(ids, answer=ADVICE):
+    records = ({"id": id_, "question": QUESTION, "answer": answer} for id_ in ids)
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def score(*arguments, stdin=None):
+    return CliRunner().invoke(app, ["score", *map(str, arguments)], input=stdin)
+
+
+def verdicts(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(scoring, "_BATCH_ROWS", 3)
+
+
+def test_rows_are_judged_in_order_with_their_profiles(saved):
+    answers = f"id,question,answer,doctor_id\na1,{QUESTION},{ADVICE},7\n"
+    answers += f"a2,{QUESTION},加我微信 yake2025,8\n"
+    result = score(saved(answers), "--profiles", saved("医生ID,职称\n7,主治医师\n", "doctors.csv"))
+    first, second = verdicts(result)
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert (first["answer_id"], first["profile"]) == ("a1", "found")
+    assert (second["action"], second["profile"]) == ("block", "missing")
+
+
+def test_a_bad_row_is_reported_held_for_review_and_shown_in_the_exit_code():
+    result = score("-", stdin=lines(["a1"]) + lines(["a2"], answer=5) + "{\n" + lines(["a4"]))
+    assert result.exit_code == 1
+    assert [verdict["answer_id"] for verdict in verdicts(result)] == ["a1", "a2", "a4"]
+    held = verdicts(result)[1]
+    assert (held["action"], held["reasons"][0]["code"]) == ("review", "unreadable")
+    assert "line 2: answer must be text" in result.stderr
+    assert "line 3: not valid JSON" in result.stderr
+
+
+def test_a_bad_profile_is_shown_in_the_exit_code(saved):
+    result = score("-", "--profiles", saved("id,gifts\n7,many\n"), stdin=lines(["a1"]))
+    assert (result.exit_code, len(verdicts(result))) == (1, 1)
+    assert "no answer has a physician_id" in result.stderr
+
+
+def test_options_map_fields_and_name_the_kind(saved):
+    path = saved(f"no,text,note\nq1,{QUESTION},x\n")
+    result = score(path, "--map", "id=no", "--map", "question=text", "--kind", "questions")
+    [routing] = verdicts(result)
+    assert (routing["kind"], routing["question_id"]) == ("question", "q1")
+
+
+@pytest.mark.parametrize("start_method", sorted({parallel.START_METHOD, "spawn"}))
+def test_several_processes_give_what_one_gives(saved, monkeypatch, small_batches, start_method):
+    monkeypatch.setattr(parallel, "START_METHOD", start_method)
+    path = saved(lines(range(40)) + lines(["bad"], answer=5) + lines(range(40, 50)), "rows.jsonl")
+    alone, shared = score(path, "--jobs", 1), score(path, "--jobs", 2)
+    assert len(verdicts(alone)) == 51
+    assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
+
+
+def test_processes_are_given_only_a_few_items_ahead_of_the_results():
+    items = iter(range(-1000, 0))
+    results = parallel.ordered_map(abs, items, jobs=2, alone=0)
+    assert next(results) == 1000
+    results.close()
+    assert len(list(items)) > 990
+
+
+def test_csv_output_keeps_ids_from_being_converted_or_run(saved, tmp_path):
+    score(saved(lines(ODD_IDS), "rows.jsonl"), "--output", tmp_path / "out.csv")
+    text = (tmp_path / "out.csv").read_text(encoding="utf-8")
+    assert text.startswith("\ufeffanswer_id,")
+    assert [row[0] for row in csv.reader(text.splitlines()[1:])] == [
+        *("\t0042", "\t123456789012345678", "'=1+1", "'@x", "\t3-4", "\t1e5", "甲1", "42")
+    ]
+
+
+def test_xlsx_output_holds_ids_as_text_and_goes_on_past_a_full_sheet(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "SHEET_ROWS", 6)
+    score(saved(lines(ODD_IDS), "rows.jsonl"), "--output", tmp_path / "out.xlsx")
+    sheets = openpyxl.load_workbook(tmp_path / "out.xlsx").worksheets
+    cells = [cell for sheet in sheets for cell in sheet["A"]]
+    assert [cell.value for cell in cells] == ["answer_id", *ODD_IDS[:5], "answer_id", *ODD_IDS[5:]]
+    assert {cell.data_type for cell in cells} == {"s"}
+    assert 0 <= sheets[0]["G2"].value <= 1
+
+
+def test_output_never_replaces_an_input_under_any_name(saved, tmp_path):
+    path = saved(lines(["a1"]), "rows.jsonl")
+    (tmp_path / "link.jsonl").symlink_to(path)
+    assert isinstance(score(path, "--output", tmp_path / "link.jsonl").exception, ConfigError)
+    assert path.read_text() == lines(["a1"])
+
+
+def test_a_run_that_fails_midway_leaves_the_earlier_output_alone(saved, tmp_path, small_batches):
+    path = saved("id,question,answer\n" + "1,痒,别抓\n" * 30 + "question,answer,answer\n")
+    earlier = saved("earlier", "out.csv")
+    assert isinstance(score(path, "--output", earlier, "--jobs", 1).exception, InputError)
+    assert earlier.read_text() == "earlier"
+    assert set(tmp_path.iterdir()) == {path, earlier}
+
+
+def test_a_closed_pipe_ends_quietly(saved):
+    command = [sys.executable, "-m", "medsift", "score", saved(lines(range(2000)), "rows.jsonl")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert json.loads(process.stdout.readline())["answer_id"] == "0"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_the_table_shows_the_evidence_and_lets_no_text_steer_the_terminal():
+    answer = Answer("[red]1", "\x1b[2J疼吗", ADVICE * 9 + "加我微信yake2025")
+    judged = zip([answer], load_moderator(load_settings()).moderate([answer]), strict=True)
+    console = Console(width=250, color_system=None)
+    with console.capture() as capture:
+        console.print(verdict_table(judged))
+    assert all(text in capture.get() for text in ("[red]1", "yake2025", "block", "contact"))
+    assert "\x1b" not in capture.get()
