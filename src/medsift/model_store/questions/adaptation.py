@@ -31,7 +31,9 @@ def adapt(base: Part, labelled: Labelled) -> Part:
     design = ngrams[:, touched]
     before = blend.logits(labelled.questions).astype(np.float64)
     known = labelled.known
-    blend.weights[touched] += fit_near(
+    steps = base.arrays["ngram_steps"]
+    weights = base.arrays["ngram_weights"].T * steps
+    weights[touched] += fit_near(
         np.zeros((len(touched), known.shape[1])),
         SPREAD / np.sqrt(1 + counts[touched, None] / FAMILIAR),
         Targets(labelled.truth, known.astype(np.float32), known, labelled.exclusive),
@@ -39,4 +41,4 @@ def adapt(base: Part, labelled: Labelled) -> Part:
         lambda errors: design.T @ errors,
     )
     counts += np.bincount(ngrams.indices, minlength=BUCKETS)
-    return Part(BLEND, base.meta, base.arrays | ngram_arrays(blend.weights, counts))
+    return Part(BLEND, base.meta, base.arrays | ngram_arrays(weights, steps, counts))

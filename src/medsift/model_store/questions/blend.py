@@ -1,17 +1,18 @@
 """The served method: an n-gram SVM plus a convolution, whose errors differ."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from medsift.featurizers.jit import kernel
 from medsift.featurizers.questions.fields import BUCKETS, field_ngrams
 from medsift.featurizers.questions.reading import Reader, reader_for
 from medsift.featurizers.sparse import SparseRows
 from medsift.featurizers.texts import Texts
 from medsift.featurizers.vocabulary import Vocabulary
-from medsift.model_store.linear import sparse_dot
 from medsift.model_store.parts import Part
 from medsift.model_store.questions.convolution import Convolution, Network, windows_of
 
@@ -19,6 +20,8 @@ BLEND = "blend"
 
 
 class Blend:
+    """N-gram weights are bytes, a row for each class, in steps that differ by class."""
+
     def __init__(self, part: Part) -> None:
         arrays = part.arrays
         self._reader = reader_for(part.meta["cues"])
@@ -27,27 +30,48 @@ class Blend:
             Network(*(arrays[name].astype(np.float32) for name in Network._fields))
         )
         self._bias: NDArray[np.float32] = arrays["bias"]
-        self.weights = np.zeros((BUCKETS, len(self._bias)), np.float32)
-        self.weights[arrays["ngram_counts"] > 0] = arrays["ngram_weights"]
+        self._steps: NDArray[np.float32] = arrays["ngram_steps"]
+        self._weights = arrays["ngram_weights"].reshape(len(self._bias), BUCKETS)
 
     def ngrams(self, questions: Texts) -> SparseRows:
         return questions.derive(_ngrams_by(self._reader))
 
     def logits(self, questions: Texts) -> NDArray[np.float32]:
         windows = windows_of(questions.derive(self._reader.read), self._units)
-        linear = sparse_dot(*self.ngrams(questions), self.weights)
+        linear = sum_weights(*self.ngrams(questions), self._weights) * self._steps
         return linear + self._convolution.logits(windows) + self._bias
 
 
-def ngram_arrays(weights: NDArray[Any], counts: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """How a part stores the buckets that training filled, and the questions that had each."""
+def ngram_arrays(
+    weights: NDArray[Any], steps: NDArray[Any], counts: NDArray[Any]
+) -> dict[str, NDArray[Any]]:
+    """How a part stores weights by bucket and class, and how many questions had each bucket."""
     return {
+        "ngram_weights": np.rint(weights / steps).clip(-127, 127).astype(np.int8).T.copy(),
+        "ngram_steps": steps.astype(np.float32),
         "ngram_counts": np.minimum(counts, np.iinfo(np.uint16).max).astype(np.uint16),
-        "ngram_weights": weights[counts > 0].astype(np.float16),
     }
 
 
 @cache
-def _ngrams_by(reader: Reader) -> Any:
+def _ngrams_by(reader: Reader) -> Callable[[Texts], SparseRows]:
     """One function for each reader, so that a batch is hashed once for topics and resource."""
     return lambda questions: field_ngrams(questions.derive(reader.read))
+
+
+@kernel
+def sum_weights(
+    values: NDArray[np.float32],
+    columns: NDArray[np.int32],
+    offsets: NDArray[np.int64],
+    weights: NDArray[np.int8],
+) -> NDArray[np.float32]:
+    """`rows @ weights.T`, a class at a time: memory, not arithmetic, is what this waits for."""
+    sums = np.empty((len(offsets) - 1, len(weights)), np.float32)
+    for head, line in enumerate(weights):
+        for row in range(len(sums)):
+            total = np.float32(0)
+            for index in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                total += values[index] * np.float32(line[np.uint32(columns[index])])
+            sums[row, head] = total
+    return sums

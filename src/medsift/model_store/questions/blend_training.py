@@ -22,6 +22,7 @@ from medsift.model_store.questions.settings import QuestionSettings
 from medsift.model_store.questions.svm import fit_ngram_svms, matrix_of
 
 MOST_UNITS = 2000
+_LEAST_RANGE = 4.0  # of the stored weights, which leaves adaptation room to move them
 _EXPECTED_FACTORS = [1.5, 0.5]  # of the SVM and the convolution
 
 
@@ -73,10 +74,11 @@ def fit_blend(
     network = network._replace(outputs=(network.outputs.T * factors[1]).T)
     by_bucket = np.zeros((BUCKETS, len(bias)))
     by_bucket[counts > 0] = weights * factors[0]
+    steps = np.maximum(np.abs(by_bucket).max(axis=0), _LEAST_RANGE) / 127
     bias = np.where(labelled.truth.any(axis=0), bias + biases * factors[0], IMPOSSIBLE)
     arrays = {name: array.astype(np.float16) for name, array in network._asdict().items()}
     arrays |= {"units": units.keys, "bias": bias.astype(np.float32)}
-    return Part(BLEND, {"cues": cues}, arrays | ngram_arrays(by_bucket, counts))
+    return Part(BLEND, {"cues": cues}, arrays | ngram_arrays(by_bucket, steps, counts))
 
 
 def _decide(held_out: Floats, targets: Targets, balance: float) -> tuple[Floats, Floats]:

@@ -2,7 +2,7 @@
 
 Each filter fires on the best window of five units, however long the history around it. An
 embedding times a filter is the same wherever it occurs, so loading multiplies them out, and
-serving only adds rows of 16-bit integers.
+serving only adds rows of bytes, which stay in the processor's cache.
 """
 
 from typing import NamedTuple
@@ -44,11 +44,11 @@ class Convolution:
         embeddings, filters, contexts, outputs = network
         by_place = filters.reshape(len(filters), WIDTH, -1).transpose(2, 1, 0)
         products = np.tensordot(embeddings, by_place, 1)
-        largest = np.abs(products).max(axis=0).sum(axis=0) + np.abs(contexts).max(axis=0)
-        scale = np.float32(32000) / np.maximum(largest, np.float32(1e-6))  # no sum can overflow
+        largest = np.maximum(np.abs(products).max(axis=(0, 1)), np.abs(contexts).max(axis=0))
+        scale = np.float32(127) / np.maximum(largest, np.float32(1e-6))
         products *= scale
-        self._products = np.rint(products, out=products).astype(np.int16)
-        self._contexts = np.rint(contexts * scale).astype(np.int16)
+        self._products = np.rint(products, out=products).astype(np.int8)
+        self._contexts = np.rint(contexts * scale).astype(np.int8)
         self._outputs = np.ascontiguousarray(outputs / scale, np.float32)
 
     def logits(self, windows: Windows) -> NDArray[np.float32]:
@@ -60,8 +60,8 @@ def _convolve(
     rows: NDArray[np.int32],
     context_rows: NDArray[np.int32],
     offsets: NDArray[np.int64],
-    products: NDArray[np.int16],
-    contexts: NDArray[np.int16],
+    products: NDArray[np.int8],
+    contexts: NDArray[np.int8],
     outputs: NDArray[np.float32],
 ) -> NDArray[np.float32]:
     logits = np.empty((len(offsets) - 1, len(outputs)), np.float32)
