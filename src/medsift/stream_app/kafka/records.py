@@ -25,6 +25,7 @@ class Outgoing(msgspec.Struct, frozen=True, gc=False):
     key: str | bytes | None
     value: bytes | None
     headers: Headers | None = None
+    partition: int | None = None  # by default, the key's
 
 
 class DeadLetter(msgspec.Struct, frozen=True, kw_only=True):

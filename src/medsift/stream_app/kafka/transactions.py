@@ -16,6 +16,7 @@ from medsift.stream_app.settings import Settings
 CALL_SECONDS = 5
 PATIENCE_SECONDS = 20
 
+_BY_KEY = -1
 _TOO_LARGE = {KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE}
 _FENCED = {KafkaError._FENCED, KafkaError.PRODUCER_FENCED, KafkaError.INVALID_PRODUCER_EPOCH}
 _NO_RIGHT = "Give this user the right to write the topics, and to use the group and its ids."
@@ -125,10 +126,13 @@ def _produce(producer: Producer, records: Iterable[Outgoing]) -> None:
     for record in records:
         while True:
             try:
-                if record.headers:
-                    produce(record.topic, record.value, record.key, headers=record.headers)
+                partition = _BY_KEY if record.partition is None else record.partition
+                if record.headers:  # a keyword argument doubles the cost of the call
+                    produce(
+                        record.topic, record.value, record.key, partition, headers=record.headers
+                    )
                 else:
-                    produce(record.topic, record.value, record.key)
+                    produce(record.topic, record.value, record.key, partition)
                 break
             except BufferError:  # ends when the queue drains, or when its records time out
                 if not len(producer):

@@ -1,11 +1,11 @@
 """Carries out a manifest. The group's offsets are the progress, so any process can resume it."""
 
-import os
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 
 from medsift.errors import BrokerError
+from medsift.stream_app.cores import spare_the_collector, usable_cores
 from medsift.stream_app.kafka import clients
 from medsift.stream_app.kafka.reading import Bounds, Unavailable
 from medsift.stream_app.kafka.replay.manifest import Manifest, mark_finished
@@ -15,7 +15,7 @@ from medsift.stream_app.kafka.worker import starting
 from medsift.stream_app.kafka.worker.intake import committed_offsets
 from medsift.stream_app.kafka.worker.job import Job
 from medsift.stream_app.kafka.worker.loop import Worker
-from medsift.stream_app.kafka.worker.processes import Crew, spare_the_collector
+from medsift.stream_app.kafka.worker.processes import Crew
 from medsift.stream_app.kafka.worker.stopping import Stop
 from medsift.stream_app.settings import Settings
 
@@ -79,10 +79,9 @@ def carry_out(
 
 def _useful_workers(manifest: Manifest) -> int:
     """Each topic's partitions are shared out apart from the other's, so the busier one counts."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     busy = [each.topic for each in manifest.stretches if each.end > each.start]
     partitions = max(map(busy.count, manifest.inputs))
-    return max(1, min(cores or 1, partitions, manifest.size // _RECORDS_WORTH_A_PROCESS))
+    return max(1, min(usable_cores(), partitions, manifest.size // _RECORDS_WORTH_A_PROCESS))
 
 
 def _work(

@@ -1,12 +1,15 @@
 """`medsift run`: the live workers, or a shadow of them."""
 
 import threading
+import time
 from contextlib import closing
 from functools import partial
 
 import structlog
 
 from medsift.errors import BrokerError, ConfigError
+from medsift.stream_app.cores import spare_the_collector
+from medsift.stream_app.kafka.compaction import NUDGE_SECONDS, nudge_compaction
 from medsift.stream_app.kafka.reading import Bounds, Offsets
 from medsift.stream_app.kafka.transactions import new_transactional_id
 from medsift.stream_app.kafka.worker import starting
@@ -14,7 +17,7 @@ from medsift.stream_app.kafka.worker.health import serving
 from medsift.stream_app.kafka.worker.job import Job, live_job, side_job
 from medsift.stream_app.kafka.worker.loop import Worker
 from medsift.stream_app.kafka.worker.metrics import Metrics
-from medsift.stream_app.kafka.worker.processes import Crew, spare_the_collector
+from medsift.stream_app.kafka.worker.processes import Crew
 from medsift.stream_app.kafka.worker.stopping import Stop
 from medsift.stream_app.loading import LiveModerator
 from medsift.stream_app.settings import Settings
@@ -55,6 +58,8 @@ def _work(settings: Settings, job: Job, crew_id: str, number: int, stop: Stop) -
         spare_the_collector()
         refresh = partial(_refresh, live, settings.worker.refresh_seconds, worker.metrics, stop)
         threading.Thread(target=refresh, name="refresh", daemon=True).start()
+        if number == 0 and job.outputs == settings.topic:
+            threading.Thread(target=_keep_compacting, args=(settings,), daemon=True).start()
         worker.run(lambda: live.current)
 
 
@@ -63,6 +68,15 @@ def _refresh(live: LiveModerator, seconds: float, metrics: Metrics, stop: Stop) 
         live.refresh()
         metrics.reload_problems.set(len(live.problems))
         stop.sleep(seconds)
+
+
+def _keep_compacting(settings: Settings) -> None:
+    while True:
+        time.sleep(NUDGE_SECONDS)
+        try:
+            nudge_compaction(settings)
+        except BrokerError as error:
+            log.warning("compaction_not_nudged", problem=str(error))
 
 
 def _named_start(settings: Settings) -> str | int | None:

@@ -1,6 +1,5 @@
 """Several workers on one machine, each in a process of its own."""
 
-import gc
 import multiprocessing
 import signal
 import sys
@@ -24,13 +23,6 @@ _CRASHES_A_MINUTE = 5
 _LEAVE_SECONDS = 30
 
 log = structlog.get_logger()
-
-
-def spare_the_collector() -> None:
-    """Batches make no cycles, so searching them, and all that is loaded by now, is waste."""
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(100_000)
 
 
 class Crew:
