@@ -112,7 +112,11 @@ def produce(settings, topic, records, *, key=None, **options):
     assert not any(outcomes), next(filter(None, outcomes))
 
 
-def read_messages(settings, topic, *, isolation="read_committed"):
+def read_messages(settings, topic, **options):
+    return list(stream_messages(settings, topic, **options))
+
+
+def stream_messages(settings, topic, *, isolation="read_committed"):
     """Every message that the topic holds now, read by code that shares nothing with ours."""
     config = properties(settings) | {
         "group.id": "test-reader",
@@ -126,16 +130,14 @@ def read_messages(settings, topic, *, isolation="read_committed"):
         unfinished = set(consumer.list_topics(topic, timeout=30).topics[topic].partitions)
         assert unfinished, f"{topic} does not exist"
         consumer.assign([TopicPartition(topic, each, OFFSET_BEGINNING) for each in unfinished])
-        messages = []
         while unfinished:
             message = consumer.poll(60)
             assert message is not None, f"{topic} could not be read to its end"
             if message.error() is None:
-                messages.append(message)
+                yield message
             else:
                 assert message.error().code() == KafkaError._PARTITION_EOF, message.error()
                 unfinished.discard(message.partition())
-        return messages
 
 
 def read_json(settings, topic, *, at_least=0, timeout=90):

@@ -51,6 +51,23 @@ class TopicState(msgspec.Struct, frozen=True):
     replicas: int
     config: dict[str, str]
 
+    @property
+    def compacted(self) -> bool:
+        return "compact" in self.config["cleanup.policy"]
+
+    @property
+    def retention_ms(self) -> int | None:
+        """None if records are not deleted for their age."""
+        limit = int(self.config.get("retention.ms", -1))
+        return limit if limit >= 0 and "delete" in self.config["cleanup.policy"] else None
+
+    @property
+    def expires(self) -> bool:
+        by_size = int(self.config.get("retention.bytes", -1)) >= 0
+        return self.retention_ms is not None or (
+            by_size and "delete" in self.config["cleanup.policy"]
+        )
+
 
 def standard_topics(
     topic: Topics, partitions: int = PARTITIONS, retention_days: int | None = RETENTION_DAYS
@@ -118,8 +135,9 @@ def describe_topics(admin: AdminClient, specs: Sequence[TopicSpec]) -> list[Topi
     return states
 
 
-def configure_topic(admin: AdminClient, name: str, config: dict[str, str]) -> None:
+def configure_topic(admin: AdminClient, state: TopicState, config: dict[str, str]) -> TopicState:
     """Change the given settings, and leave the others."""
+    name = state.spec.name
     entries = [
         ConfigEntry(key, value, incremental_operation=AlterConfigOpType.SET)
         for key, value in config.items()
@@ -128,6 +146,7 @@ def configure_topic(admin: AdminClient, name: str, config: dict[str, str]) -> No
     with _asking(f"change the settings of {name}"):
         reply = admin.incremental_alter_configs([resource], request_timeout=TIMEOUT_SECONDS)
         reply[resource].result()
+    return msgspec.structs.replace(state, config=state.config | config)
 
 
 def _ready_topics(admin: AdminClient) -> set[str]:

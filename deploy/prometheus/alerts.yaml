@@ -1,0 +1,75 @@
+# docs/operations.md says what to do about each. Scrape shadow workers under a job of their own.
+groups:
+  - name: medsift
+    rules:
+      - alert: MedsiftNoWorkerReady
+        expr: max by (job) (medsift_ready) == 0 or absent(medsift_ready)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker is judging answers, so none is being published.
+
+      - alert: MedsiftRecordsSkipped
+        expr: sum by (job, topic) (increase(medsift_offset_gaps_total[1h])) > 0
+          or sum by (job, topic) (medsift_offset_gaps_total unless medsift_offset_gaps_total offset 1h) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Records left the topic before they were judged.
+
+      - alert: MedsiftFallingBehind
+        expr: sum by (job) (medsift_lag_records) > 100000
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: More than 100,000 records are waiting.
+
+      - alert: MedsiftSlowVerdicts
+        expr: histogram_quantile(0.99, sum by (job, le) (rate(medsift_latency_seconds_bucket[5m]))) > 30
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: One record in a hundred waits more than 30 seconds.
+
+      - alert: MedsiftCommitsFailing
+        expr: sum by (job) (increase(medsift_failed_commits_total[10m])) > 10
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Transactions keep failing, and their batches are judged again.
+
+      - alert: MedsiftDeadLetters
+        expr: sum by (job, kind) (increase(medsift_dead_letters_total[15m])) > 10
+        labels: {severity: warning}
+        annotations:
+          summary: Records cannot be read.
+
+      - alert: MedsiftChecksFailing
+        expr: sum by (job) (increase(medsift_reasons_total{code="check_failed"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A rule or the model failed on some answers, which went to review.
+
+      - alert: MedsiftReloadRefused
+        expr: max by (job) (medsift_reload_problems) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A new model or policy was refused, and the last good one is serving.
+
+      - alert: MedsiftProfilesMissing
+        expr: sum by (job) (rate(medsift_missing_profiles_total[30m]))
+          / sum by (job) (rate(medsift_verdicts_total[30m])) > 0.5
+          and max by (job) (medsift_profiles) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Profiles are loaded, but most answers match none of them.
+
+      - alert: MedsiftMostAnswersHeld
+        expr: sum by (job) (rate(medsift_verdicts_total{action!="publish"}[30m]))
+          / sum by (job) (rate(medsift_verdicts_total[30m])) > 0.7
+          and sum by (job) (increase(medsift_verdicts_total[30m])) > 100
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: More than 70% of answers are held or blocked.

@@ -1,0 +1,96 @@
+"""Writes records outside a transaction, and waits until the broker has each of them."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import msgspec
+from confluent_kafka import KafkaError, KafkaException, Message
+
+from medsift.errors import BrokerError
+from medsift.featurizers.profile import Profile
+from medsift.stream_app.events import Answer, Event
+from medsift.stream_app.kafka import clients
+from medsift.stream_app.kafka.records import Outgoing
+from medsift.stream_app.settings import Settings
+
+_DELIVERY = {"linger.ms": 20, "message.timeout.ms": 60_000}
+
+
+class RecordWriter:
+    """Makes records that a worker with these settings reads back unchanged.
+
+    They carry medsift's own field names, which every worker knows, unless `[input.fields]` gives
+    one of those names another meaning.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._topic = settings.topic
+        mapping = settings.input.fields
+        ours = {*Answer.__struct_fields__, *Profile.__struct_fields__}
+        redefined = any(
+            name != field and name.partition(".")[0] in ours
+            for field, names in mapping.items()
+            for name in names
+        )
+        self._names = {field: names[0] for field, names in mapping.items() if redefined and names}
+
+    def event(self, event: Event) -> Outgoing:
+        """Keyed by its own id, so that an edit follows the original on one partition."""
+        value = self._value(msgspec.to_builtins(event))
+        if isinstance(event, Answer):
+            return Outgoing(self._topic.answers, event.answer_id, value)
+        return Outgoing(self._topic.questions, event.question_id, value)
+
+    def profile(self, physician_id: str, profile: Profile) -> Outgoing:
+        fields = {"physician_id": physician_id, **msgspec.to_builtins(profile)}
+        return Outgoing(self._topic.profiles, physician_id, self._value(fields))
+
+    def _value(self, fields: dict[str, object]) -> bytes:
+        if self._names:
+            fields = {self._names.get(name, name): value for name, value in fields.items()}
+        return msgspec.json.encode(fields)
+
+
+def deliver(settings: Settings, records: Iterable[Outgoing]) -> Counter[str]:
+    """Send the records, and count them by topic. Stops at the first that Kafka does not take."""
+    producer = clients.producer(settings, _DELIVERY)
+    delivered: Counter[str] = Counter()
+    failures: list[tuple[str | None, KafkaError]] = []
+
+    def note(error: KafkaError | None, message: Message) -> None:
+        if error:
+            failures.append((message.topic(), error))
+        else:
+            delivered[message.topic() or ""] += 1
+
+    def send(record: Outgoing) -> None:
+        while not failures:
+            try:
+                producer.produce(record.topic, record.value, record.key, on_delivery=note)
+                producer.poll(0)
+                return
+            except BufferError:
+                if not len(producer):
+                    failures.append((record.topic, KafkaError(KafkaError.MSG_SIZE_TOO_LARGE)))
+                producer.poll(0.05)
+            except KafkaException as failure:
+                failures.append((record.topic, failure.args[0]))
+
+    try:
+        for record in records:
+            send(record)
+            if failures:
+                break
+    except Exception:  # what came before a damaged part of the file still counts
+        producer.flush()
+        raise
+    while producer.flush(0.2):  # in short steps, so that Ctrl-C is heard
+        pass
+    if failures:
+        topic, error = failures[0]
+        raise BrokerError(
+            f"Kafka did not take a record for {topic}, so sending stopped with "
+            f"{delivered.total():,} confirmed. `medsift doctor` checks the cluster. "
+            f"({clients.explain(settings, error)})"
+        )
+    return delivered
