@@ -113,7 +113,7 @@ def test_the_files_are_private(index):
     with writing_to(index, 0) as writer:
         writer.add_verdict(verdict_on(an_answer()), 0)
         modes = [stat.S_IMODE(path.stat().st_mode) for path in index.path.parent.iterdir()]
-    assert modes == [0o600] * 3
+    assert len(modes) >= 3 and set(modes) == {0o600}
 
 
 def test_an_index_of_other_topics_or_a_damaged_one_starts_afresh(index):

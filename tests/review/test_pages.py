@@ -12,6 +12,7 @@ from medsift.featurizers.profile import Profile
 from medsift.model_store.labels import RESOURCES, TOPICS
 from medsift.stream_app.flags import HABITS, Flag
 from medsift.stream_app.kafka.topics import TopicSpec, create_topics
+from medsift.stream_app.review import follower
 from medsift.stream_app.review.desk import Refusal
 from medsift.stream_app.review.index.items import Missing
 from medsift.stream_app.review.server import open_page
@@ -19,7 +20,7 @@ from medsift.stream_app.review.web.spans import excerpt, stretches
 from medsift.stream_app.review.web.wording import words
 from medsift.stream_app.verdicts import Reason, ReasonCode
 from tests.support.kafka import admin, fresh_topics, wait_for
-from tests.support.review import Client, Feed, an_answer, decide, shown, with_review
+from tests.support.review import Client, Feed, an_answer, decide, shown
 
 MARKUP = '<img src=x onerror="alert(1)">{{ 7*7 }}'
 ODD_ID = f"a/b?c#d:{MARKUP}"
@@ -113,7 +114,8 @@ def test_a_blocked_answer_is_found_and_overturned_and_its_rule_shows_it(feed, ur
     assert re.search(r"web-link.*50%.*1 / 2", client.get("/overview").text, re.S)
 
 
-def test_flags_show_once_their_topic_exists_and_go_when_they_lapse(settings, feed):
+def test_flags_show_once_their_topic_exists_and_go_when_they_lapse(settings, feed, monkeypatch):
+    monkeypatch.setattr(follower, "_ORIGIN_SECONDS", 0.2)
     kafka = admin(settings)
     kafka.delete_topics([feed.topic.habits])[feed.topic.habits].result()
     now = datetime.now(UTC)
@@ -127,7 +129,7 @@ def test_flags_show_once_their_topic_exists_and_go_when_they_lapse(settings, fee
         evidence=("a7",),
     )
     feed.judge(an_answer())
-    with open_page(with_review(settings)) as url:
+    with open_page(settings) as url:
         client = Client(url)
         assert "No physician is flagged" in client.get("/habits").text
         create_topics(kafka, [TopicSpec(feed.topic.habits, kind="table", partitions=1)])

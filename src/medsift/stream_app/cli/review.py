@@ -56,7 +56,7 @@ def review(
         return
     import signal
     import threading
-    from contextlib import suppress
+    from contextlib import ExitStack, suppress
 
     from medsift.stream_app.review.server import open_page
 
@@ -68,7 +68,9 @@ def review(
         review={"host": host, "port": port, "reviewer": reviewer, "index_dir": index_dir},
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), open_page(settings) as url:
+    with suppress(KeyboardInterrupt), ExitStack() as running:
+        with err.status("Reading the reviews"):
+            url = running.enter_context(open_page(settings))
         err.print(f"The review page is at {url} (Ctrl+C stops it).")
         threading.Event().wait()
 

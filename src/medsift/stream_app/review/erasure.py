@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Collection
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,8 +11,9 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from medsift.errors import InputError, MedsiftError
-from medsift.stream_app.kafka.reading import Reader, read_all
-from medsift.stream_app.kafka.records import DeadLetter, Outgoing
+from medsift.stream_app.kafka.dead_letters import current_letters
+from medsift.stream_app.kafka.reading import Reader
+from medsift.stream_app.kafka.records import Outgoing, dead_letter_key
 from medsift.stream_app.review.index.database import Index
 from medsift.stream_app.review.index.items import answers_sharing_question, find_item
 from medsift.stream_app.review.index.writer import writing_to
@@ -61,17 +61,14 @@ def erase(settings: Settings, answer_ids: Collection[str]) -> Erased:
 
 def _dead_letters(settings: Settings, ids: frozenset[str]) -> tuple[dict[str, str], int]:
     """The answer id under each key to erase, and the number of letters that name no answer."""
-    owners: dict[str, str | None] = {}
-    for message in read_all(settings, settings.topic.dead_letters):
-        owners.pop(key_of(message), None)
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            letter = msgspec.json.decode(message.value() or b"", type=DeadLetter)
-            if letter.kind == "answer":
-                sent_under = (letter.key or b"").decode(errors="replace")
-                owner = letter.answer_id or (sent_under if sent_under in ids else None)
-                owners[key_of(message)] = owner
-    ours = {key: owner for key, owner in owners.items() if owner and owner in ids}
-    return ours, sum(owner is None for owner in owners.values())
+    ours, nameless = {}, 0
+    for letter in current_letters(settings):
+        owner = letter.answer_id or (letter.key or b"").decode(errors="replace")
+        if letter.kind == "answer" and owner in ids:
+            ours[dead_letter_key(letter.source)] = owner
+        elif letter.kind == "answer" and letter.answer_id is None:
+            nameless += 1
+    return ours, nameless
 
 
 def _erase_reviews(settings: Settings, ids: frozenset[str], also: list[Outgoing]) -> list[Review]:

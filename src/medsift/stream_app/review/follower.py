@@ -21,10 +21,22 @@ from medsift.stream_app.review.origin import find_origin
 from medsift.stream_app.settings import Settings
 
 _PATIENCE_SECONDS = 15  # longer than a dead process's transaction stays open
-_CHECK_SECONDS = 5
+_CHECK_SECONDS = 2
+_ORIGIN_SECONDS = 30
 _PRUNE_SECONDS = 3600
 
 log = structlog.get_logger()
+
+
+class _Every:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._next = time.monotonic()
+
+    def is_due(self) -> bool:
+        if due := time.monotonic() >= self._next:
+            self._next = time.monotonic() + self._seconds
+        return due
 
 
 class Follower:
@@ -73,7 +85,8 @@ class Follower:
         self._origin = find_origin(self._settings)
         self.index = Index(self._origin.path, self._origin.topic_ids)
         self._file = self.index.path.stat().st_ino
-        started, keys = time.time(), set()
+        started = time.time()
+        keys: set[str] = set()
         with Reader(self._settings, [self._settings.topic.reviews]) as reader:
             messages = reader.catch_up()
             while batch := list(islice(messages, 1000)):
@@ -104,7 +117,7 @@ class Follower:
     def _follow(self) -> None:
         """Read until told to stop, or until the topics or the index's file are other ones."""
         habits = [self._settings.topic.habits] if self._origin.has_habits else []
-        checked_at = pruned_at = float("-inf")
+        check, look, prune = map(_Every, (_CHECK_SECONDS, _ORIGIN_SECONDS, _PRUNE_SECONDS))
         with Reader(
             self._settings, self._topics + habits, self._start, wait_for_open=False, patience=10
         ) as reader:
@@ -113,21 +126,16 @@ class Follower:
                 if messages or reader.positions != self._positions:
                     self._take(messages, reader.positions)
                     self._reach(dict(reader.positions))
-                if self.backlog or time.monotonic() - checked_at > _CHECK_SECONDS:
-                    self.backlog = backlog if (backlog := reader.backlog()) > 2000 else 0
-                if time.monotonic() - checked_at > _CHECK_SECONDS:
-                    if self._is_replaced():
+                if check.is_due():
+                    if self.index.path.stat().st_ino != self._file:
                         return
                     self.index.scrub()
-                    self.failing, checked_at = False, time.monotonic()
-                if time.monotonic() - pruned_at > _PRUNE_SECONDS:
+                    self.backlog, self.failing = reader.backlog(), False
+                if look.is_due() and find_origin(self._settings) != self._origin:
+                    return
+                if prune.is_due():
                     with self._writing() as writer:
                         writer.prune(time.time() - self._settings.review.keep_days * 86400)
-                    pruned_at = time.monotonic()
-
-    def _is_replaced(self) -> bool:
-        moved = self.index.path.stat().st_ino != self._file
-        return moved or find_origin(self._settings) != self._origin
 
     def _take(self, messages: Sequence[Message], reached: Offsets) -> None:
         with self._writing() as writer:

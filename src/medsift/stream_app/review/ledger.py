@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Sequence
 
 from medsift.stream_app.kafka.clients import group_id
+from medsift.stream_app.kafka.reading import Unavailable
 from medsift.stream_app.kafka.records import Outgoing
 from medsift.stream_app.kafka.transactions import CommitFailed, Transactions
 from medsift.stream_app.settings import Settings
 
-_PATIENCE_SECONDS = 20
+_PATIENCE_SECONDS = 15
 
 
 class Ledger:
@@ -36,7 +37,7 @@ class Ledger:
                 if records := prepare():
                     self._transactions.commit(records)
                 return
-            except CommitFailed:
+            except (CommitFailed, Unavailable):
                 self._transactions = Transactions(self._settings, self._id)
                 if time.monotonic() > deadline:
                     raise

@@ -18,7 +18,7 @@ class ReviewSettings(Section):
     trusted_proxies: tuple[IPvAnyNetwork, ...] = ()
     sample_rate: float = Field(0.02, ge=0, le=1)
     index_dir: Path | None = None
-    keep_days: float = Field(30, gt=0)
+    keep_days: float = Field(90, gt=0)
 
     @field_validator("users")
     @classmethod

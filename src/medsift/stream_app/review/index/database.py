@@ -7,6 +7,8 @@ from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 
+from filelock import FileLock
+
 from medsift.errors import ConfigError
 from medsift.stream_app.review.index.tags import TAGS
 
@@ -22,8 +24,10 @@ class Index:
         self.path = path
         identity = sha256(f"{origin}{_SCHEMA}{TAGS}".encode()).hexdigest()
         try:
-            if not self._has(identity):
-                self._create(identity)
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock"), mode=0o600):
+                if not self._has(identity):
+                    self._create(identity)
         except (OSError, sqlite3.Error) as error:
             raise ConfigError(
                 f"Cannot use the review index {path}: {error}. "
@@ -77,7 +81,6 @@ class Index:
             return False
 
     def _create(self, identity: str) -> None:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
         self.path.touch(mode=0o600)  # SQLite gives its other files the same mode

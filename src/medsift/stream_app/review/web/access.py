@@ -27,6 +27,8 @@ class Gate:
     def __init__(self, settings: ReviewSettings) -> None:
         self._settings = settings
         self._hosts = {_host_name(name) for name in settings.allowed_hosts}
+        if "" in self._hosts:
+            raise ConfigError("review.allowed_hosts takes bare names, such as review.example.org.")
         self._hosts |= {"localhost", "127.0.0.1", "::1"}
         if settings.host not in ("0.0.0.0", "::"):
             self._hosts.add(settings.host.lower())

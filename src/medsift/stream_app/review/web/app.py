@@ -36,7 +36,7 @@ def create_app(settings: Settings, gate: Gate, follower: Follower, desk: Desk) -
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.add_template_filter("{:,}".format, "number")
     app.add_template_filter("{:.0%}".format, "percent")
-    app.add_template_global(gate.has_sign_in, "has_sign_in")
+    app.jinja_env.globals["has_sign_in"] = gate.has_sign_in
     Pages(settings, follower, desk).add_to(app)
     if gate.has_sign_in:
         _add_sign_in(app, gate)
