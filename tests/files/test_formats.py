@@ -61,6 +61,7 @@ def workbook(path, **sheets):
 SAVED_AS = {
     "lines.jsonl": "\n" + LINES.replace("\n", "\r\n\r\n").rstrip(),
     "lines.json": LINES,
+    "mac.jsonl": LINES.replace("\n", "\r"),
     "lines-unnamed": LINES,
     "list.json": json.dumps(RECORDS, indent=2, ensure_ascii=False),
     "list-unnamed": json.dumps(RECORDS),

@@ -31,7 +31,7 @@ def test_every_profile_value_has_names():
             "clinical_grade",
             {"副主任医师": 3, "主任医师 副教授": 4, "主管药师": 2, "医师": 1, "3": 3},
         ),
-        ("clinical_grade", {"Associate Chief Physician": 3, "其他": 0, "暂无": None}),
+        ("clinical_grade", {"Associate Chief Physician": 3, "其他": 0, "教授": None}),
         ("academic_grade", {"副教授": 3, "研究员": 4, "助理研究员": 2, "助教": 1, "Professor": 4}),
         (
             "hospital_grade",

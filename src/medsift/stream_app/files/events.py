@@ -52,7 +52,8 @@ class EventReader:
     def _is_answer(self, record: Any) -> bool:
         if self._kind in ("answers", "questions"):
             return self._kind == "answers"
-        return _has_answer(self._fields, record)
+        has = self._fields.has
+        return type(record) is dict and (has(record, "answer") or has(record, "answer_id"))
 
     def _default_id(self, row: Row, record: Any) -> str:
         if self._missing_ids == "row":
@@ -117,9 +118,3 @@ def _survey(rows: Iterator[Row], fields: FieldFinder) -> tuple[list[Row], list[d
         if len(head) == _SURVEYED_ROWS or size > _SURVEYED_SIZE:
             break
     return head, records
-
-
-def _has_answer(fields: FieldFinder, record: Any) -> bool:
-    return type(record) is dict and (
-        fields.has(record, "answer") or fields.has(record, "answer_id")
-    )

@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -13,10 +14,10 @@ _SPACE = re.compile(r"\s*")
 _WRAPPER_DEPTH = 4
 
 
-def line_rows(lines: Iterable[str]) -> Iterator[Row]:
+def line_rows(lines: Iterable[bytes]) -> Iterator[Row]:
     for number, line in enumerate(lines, start=1):
-        if line := line.strip():
-            yield Row(number, line.encode(errors="surrogateescape"))
+        if line := line.removeprefix(BOM_UTF8).strip():
+            yield Row(number, line)
 
 
 def document_rows(text: str, is_record: Callable[[Any], bool], watcher: Watcher) -> Iterator[Row]:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
 
 from medsift.errors import InputError
 from medsift.stream_app.files.delimited import delimited_rows
 from medsift.stream_app.files.json_rows import document_rows, line_rows
 from medsift.stream_app.files.row import QUIET, Row, Watcher
-from medsift.stream_app.files.source import name_of, open_source, read_lines
+from medsift.stream_app.files.source import HEAD_BYTES, Source, name_of, open_source, read_lines
 from medsift.stream_app.files.table import HEAD_ROWS, Schema
 from medsift.stream_app.parsing.layout import FieldFinder
 from medsift.stream_app.parsing.names import EVENT_FIELDS
@@ -19,7 +18,6 @@ from medsift.stream_app.settings.input import InputSettings
 MAX_DOCUMENT_LENGTH = 200_000_000
 """Characters in a JSON document, which is read whole."""
 
-_HEAD_LENGTH = 32_000
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])|.*\n\{".*\}\n')
 _JSON_LINES = (".jsonl", ".ndjson")
 _UNSUPPORTED = {
@@ -40,7 +38,7 @@ def read_rows(
     """
     schema = schema or Schema(FieldFinder(EVENT_FIELDS, settings.fields), ("question",))
     try:
-        with open_source(path, watcher) as source:
+        with open_source(path, settings.encoding, watcher) as source:
             for signature, advice in _UNSUPPORTED.items():
                 if source.head.startswith(signature):
                     raise InputError(advice)
@@ -49,36 +47,36 @@ def read_rows(
 
                 yield from workbook_rows(source, settings.sheet, schema, watcher)
             else:
-                text = source.text(settings.encoding)
-                yield from _text_rows(text, path.suffix.lower(), schema, watcher)
+                yield from _text_rows(source, path.suffix.lower(), schema, watcher)
     except UnicodeError:
-        raise InputError(f"{name_of(path)}: is not {settings.encoding}") from None
+        raise InputError(f"{name_of(path)}: is not in the encoding {settings.encoding}") from None
     except InputError as error:
         raise InputError(f"{name_of(path)}: {error}") from None
 
 
-def _text_rows(text: TextIO, suffix: str, schema: Schema, watcher: Watcher) -> Iterator[Row]:
-    start = text.read(_HEAD_LENGTH).removeprefix("\ufeff")
-    if not start.strip() and len(start) < _HEAD_LENGTH - 1:
+def _text_rows(source: Source, suffix: str, schema: Schema, watcher: Watcher) -> Iterator[Row]:
+    start = source.head_text()
+    complete = len(source.head) < HEAD_BYTES
+    if complete and not start.strip():
         return iter(())
-    is_json = suffix in (".json", *_JSON_LINES) or _JSON_START.match(start)
-    if is_json and _is_document(start, suffix):
-        document = start + text.read(MAX_DOCUMENT_LENGTH)
-        if len(document) > MAX_DOCUMENT_LENGTH:
-            raise InputError("is too large for one JSON document: save it as JSON Lines")
-        return document_rows(document, schema.is_record, watcher)
-    lines = read_lines(start, text)
-    if is_json:
-        return line_rows(lines)
-    return delimited_rows(list(islice(lines, HEAD_ROWS)), lines, schema)
+    if suffix not in (".json", *_JSON_LINES) and not _JSON_START.match(start):
+        lines = read_lines(source.text(), "\n")
+        head = [line.removeprefix("\ufeff") for line in islice(lines, HEAD_ROWS)]
+        return delimited_rows(head, lines, schema)
+    if not _is_document(start, complete, suffix):
+        return line_rows(source.utf8_lines())
+    document = source.text().read(MAX_DOCUMENT_LENGTH + 1)
+    if len(document) > MAX_DOCUMENT_LENGTH:
+        raise InputError("is too large for one JSON document: save it as JSON Lines")
+    return document_rows(document.removeprefix("\ufeff"), schema.is_record, watcher)
 
 
-def _is_document(start: str, suffix: str) -> bool:
+def _is_document(start: str, complete: bool, suffix: str) -> bool:
     """Whether JSON is laid out freely, rather than as a record on each line."""
     lines = [line.rstrip() for line in start.split("\n") if line.strip()] or [""]
     whole = [line.startswith("{") and line.endswith("}") for line in lines]
     if suffix in _JSON_LINES:
         return not any(whole) and (lines[0] == "{" or lines[0].startswith("["))
     if len(lines) == 1:
-        return suffix == ".json" or len(start) < _HEAD_LENGTH - 1 or lines[0].startswith("[")
+        return suffix == ".json" or complete or lines[0].startswith("[")
     return not whole[0] and 2 * sum(whole) < len(lines)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from medsift.model_store.labels import RESOURCES, TOPICS
 from medsift.stream_app.verdicts import Reason, Routing, Verdict
@@ -62,6 +63,7 @@ def _evidence(reason: Reason) -> str:
     return f"{reason.rule} {reason.span[0]}-{reason.span[1]}" if reason.span else reason.rule
 
 
+@lru_cache(maxsize=1024)
 def _inert(text: str) -> str:
     """Keep Excel from running a cell (with a quote) or from converting it (with an unseen tab)."""
     if _FORMULA.match(text):

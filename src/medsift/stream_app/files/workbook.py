@@ -49,7 +49,7 @@ def workbook_rows(
         if len(heights) > 1 and not sheet_name:
             watcher.note(f"read only the sheet {title}")
         yield from table_rows(_cells(book[title], heights[title], watcher), headers[title], schema)
-    except _DAMAGE:
+    except (*_DAMAGE, OSError):
         raise InputError("not an xlsx workbook, or a damaged one: save it again") from None
 
 

@@ -53,6 +53,8 @@ class FieldFinder:
         return values
 
     def has(self, record: dict[str, Any], field: str) -> bool:
+        if field in record and field not in self.mapping:
+            return True
         layout = self.layout(tuple(record))
         for slot, paths in layout.nested:
             if self.fields[slot] == field:

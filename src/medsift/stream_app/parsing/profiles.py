@@ -10,14 +10,15 @@ from medsift.stream_app.parsing.values import folded, is_blank, to_flag, to_numb
 _UNGRADED = r"^其[他它]|^other|无职称|无等级|未[定评]|^no grade|ungraded|unrated"
 _FIRST_CLASS = r".*(?:甲|特等|first class|(?<![a-z])a\b)"
 
-# The first pattern that is found gives the grade.
-_GRADES = {
+# The first pattern that is found gives the grade. None is for words of another scale.
+_GRADES: dict[str, tuple[tuple[int | None, str], ...]] = {
     "clinical_grade": (
         (3, r"副主任|副高|(?:associate|deputy|vice)[ _-]chief"),
         (4, r"主任|正高|chief"),
         (2, r"主治|主管|中级|attending|^physician$"),
         (1, r"住院|初级|[医药技护醫藥護检验剂][师士師]|resident|hospital physician"),
         (0, _UNGRADED + "|咨询师|治疗师|营养师|管理师|医生|实习"),
+        (None, r"教授|讲师|研究员|导师"),
     ),
     "academic_grade": (
         (3, r"副教授|副研究员|associate[ _-]prof"),
@@ -25,6 +26,7 @@ _GRADES = {
         (4, r"教授|研究员|prof"),
         (1, r"助教|研究实习员|assistant"),
         (0, _UNGRADED),
+        (None, r"导师|[博硕]导"),
     ),
     "hospital_grade": (
         (6, r"^三特|(?:三|3|three|iii|tertiary)" + _FIRST_CLASS),
@@ -34,6 +36,7 @@ _GRADES = {
         (2, r"(?:一|1|one|\bi\b|primary)" + _FIRST_CLASS),
         (1, r"^一|^1|\b(?:one|1|i\b|primary)"),
         (0, _UNGRADED),
+        (None, r"公立|私立|民营|综合|专科|社区|诊所"),
     ),
 }
 _GRADE_EXAMPLES = {
@@ -66,12 +69,12 @@ def profile_value(field: str, value: Any, times: TimeReader) -> float | None:
 def _grade(field: str, value: Any) -> float | None:
     if is_blank(value):
         return None
-    top = max(grade for grade, _ in _GRADES[field])
+    top = max(grade or 0 for grade, _ in _GRADES[field])
     if type(value) is str and any(character.isalpha() for character in value):
         title = folded(value)
         for grade, pattern in _GRADES[field]:
             if re.search(pattern, title):
-                return float(grade)
+                return None if grade is None else float(grade)
     elif (number := to_number(field, value)) in range(top + 1):
         return number
     raise UnreadableRecord(

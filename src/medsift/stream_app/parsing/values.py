@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from typing import Any
+from uuid import UUID
 
 from medsift.stream_app.events import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 from medsift.stream_app.parsing.unreadable import UnreadableRecord, missing, wrong_type
@@ -38,7 +39,7 @@ def to_id(field: str, value: Any) -> str | None:
             return None
         if type(value) is float and math.isfinite(value):
             value = f"{value:.15G}"
-        elif type(value) is int:
+        elif type(value) in (int, UUID):  # Avro has a type for UUIDs.
             value = str(value)
         else:
             raise wrong_type(field, value, "text or a number")
