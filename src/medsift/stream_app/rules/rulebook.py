@@ -1,44 +1,135 @@
 """Every rule for answers, with a platform's own terms and allow-list."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from types import MappingProxyType
+from typing import cast
 
+import msgspec
+import numpy as np
+
+from medsift.errors import ConfigError
 from medsift.featurizers.texts import Texts, fold
+from medsift.stream_app.rules import detail as details
+from medsift.stream_app.rules.allow_list import AllowList
+from medsift.stream_app.rules.characters import Surface
+from medsift.stream_app.rules.chat_account import find_accounts, rows_with_account_names
+from medsift.stream_app.rules.detail import Detail
+from medsift.stream_app.rules.digits import rows_with_digit_runs
 from medsift.stream_app.rules.finding import Finding
+from medsift.stream_app.rules.notation import Slot
+from medsift.stream_app.rules.phone_number import find_numbers
+from medsift.stream_app.rules.plain import make_plain, plain_word
+from medsift.stream_app.rules.reading import Cue, Match, Reading
+from medsift.stream_app.rules.rule_file import Rule, disguises_of, load_folder, read_folder
+from medsift.stream_app.rules.rule_set import RuleSet
+from medsift.stream_app.rules.stance import is_meant
+from medsift.stream_app.rules.web_link import find_addresses
 from medsift.stream_app.verdicts import Reason, ReasonCode
 
-_PATTERNS: dict[str, tuple[ReasonCode, str]] = {
-    "phone-number": ("contact", r"(?<!\d)1[3-9](?:[ -]?\d){9}(?!\d)"),
-    "chat-account": ("contact", r"(?:加我?微信|vx|qq)\W?[a-z0-9_]{5,20}"),
-    "web-link": ("contact", r"(?:www\.|https?://)[a-z0-9./-]+"),
-    "promised-cure": ("unproven_claim", r"(?<!相信)包治百病|永不复发|无效退款"),
-    "sales-offer": ("promotion", r"[五六七八九]折优惠"),
-}
 PLATFORM_TERM = "platform-term"
-RULES: Mapping[str, ReasonCode] = {name: code for name, (code, _) in _PATTERNS.items()}
+_HINT = "hint"
+_DETAIL_RULES = (
+    details.PHONE_NUMBER,
+    details.CHAT_ACCOUNT,
+    details.WEB_LINK,
+    details.EMAIL_ADDRESS,
+)
+
+RULES: Mapping[str, ReasonCode] = MappingProxyType(
+    dict.fromkeys(_DETAIL_RULES, cast(ReasonCode, "contact"))
+    | {
+        name: cast(ReasonCode, file.means)
+        for name, file in read_folder("answers").items()
+        if file.match and file.means != _HINT
+    }
+)
+
+# An invitation that leads to one of these details is judged by the detail, which may be allowed.
+_CHANNELS = {
+    "chat-invitation": (details.CHAT_ACCOUNT,),
+    "phone-invitation": (details.PHONE_NUMBER,),
+    "vague-invitation": _DETAIL_RULES,
+}
+_CHANNEL_REACH = 8  # characters
 
 
 class Rulebook:
+    """`terms` are a platform's own, under the reason that each gives."""
+
     def __init__(
         self,
         terms: Mapping[ReasonCode, Sequence[str]] = MappingProxyType({}),
         allow: Sequence[str] = (),
     ) -> None:
-        self._allow = [fold(entry) for entry in allow]
-        self._rules = [(code, name, re.compile(p)) for name, (code, p) in _PATTERNS.items()]
-        self._rules += [
-            (code, "platform-term", re.compile(re.escape(fold(term))))
-            for code, listed in terms.items()
-            for term in listed
-        ]
+        self._allowed = AllowList(allow)
+        rules, context = load_folder("answers")
+        rules = [_excepting(rule, self._allowed.phrases) for rule in rules]
+        rules += [self._term_rule(code, listed) for code, listed in terms.items() if listed]
+        self._rules = RuleSet(rules, context)
 
     def check(self, answers: Texts) -> list[tuple[Finding, ...]]:
-        return [
-            tuple(
-                Finding(Reason(code, name, match.span()), code == "contact")
-                for code, name, pattern in self._rules
-                if (match := pattern.search(text)) and match[0] not in self._allow
-            )
-            for text in answers.folded
-        ]
+        """The findings of each answer in text order, at most one for a rule and reason."""
+        plain = make_plain(answers)
+        hinted = np.concatenate((rows_with_digit_runs(plain), rows_with_account_names(plain)))
+        hinted_rows = set(hinted.tolist())
+        results: list[tuple[Finding, ...]] = [()] * len(answers)
+        for reading in self._rules.read(plain, hinted):
+            found: list[Detail] = []
+            if reading.row in hinted_rows or any(m.rule.means == _HINT for m in reading.matches):
+                found = _find_details(reading, Surface(fold(answers.originals[reading.row])))
+            first: dict[tuple[str, str], Finding] = {}
+            for finding in self._findings(reading, found):
+                first.setdefault((finding.reason.code, finding.reason.rule), finding)
+            results[reading.row] = tuple(sorted(first.values(), key=lambda f: f.reason.span or ()))
+        return results
+
+    def _findings(self, reading: Reading, found: list[Detail]) -> Iterator[Finding]:
+        for detail in found:
+            if not detail.public and not self._allowed.allows(detail):
+                yield Finding(Reason("contact", detail.rule, detail.span), certain=True)
+        for match in reading.matches:
+            rule = match.rule
+            if rule.means != _HINT and (cue := _evidence(reading, match, found)):
+                reason = Reason(cast(ReasonCode, rule.means), rule.name, (cue.start, cue.end))
+                yield Finding(reason, rule.certain)
+
+    def _term_rule(self, code: ReasonCode, terms: Sequence[str]) -> Rule:
+        words = [plain_word(term) for term in terms]
+        if "" in words:
+            term = terms[words.index("")]
+            raise ConfigError(f"The term {term!r} has no letter or digit; remove it.")
+        disguised = tuple(other for word in words for other in disguises_of(word))
+        rule = Rule(PLATFORM_TERM, code, code == "contact", [[(Slot((disguised,)),)]])
+        # An allowed phrase excuses a term inside it, but not a longer term around it.
+        phrases = self._allowed.phrases
+        return _excepting(rule, [p for p in phrases if not any(p in w and p != w for w in words)])
+
+
+def _excepting(rule: Rule, phrases: list[str]) -> Rule:
+    if not phrases or rule.means == _HINT:
+        return rule
+    return msgspec.structs.replace(rule, unless=[*rule.unless, (Slot((tuple(phrases),)),)])
+
+
+def _find_details(reading: Reading, surface: Surface) -> list[Detail]:
+    """Addresses first: the digits and names inside one are not details of their own."""
+    addresses = list(find_addresses(surface))
+    inside = {index for address in addresses for index in range(*address.span)}
+    others = (*find_accounts(reading, surface), *find_numbers(reading, surface))
+    return addresses + [other for other in others if other.span[1] - 1 not in inside]
+
+
+def _evidence(reading: Reading, match: Match, found: list[Detail]) -> Cue | None:
+    rule = match.rule
+    if rule.name == PLATFORM_TERM:
+        return match.evidence(lambda cue: True)
+    if rule.means != "contact":
+        return match.evidence(partial(is_meant, reading))
+    explained = {
+        index
+        for detail in found
+        if detail.rule in _CHANNELS[rule.name]
+        for index in range(detail.span[0] - _CHANNEL_REACH, detail.span[1])
+    }
+    return match.evidence(lambda cue: cue.end not in explained and is_meant(reading, cue))

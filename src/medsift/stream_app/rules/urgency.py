@@ -1,23 +1,35 @@
-"""Questions that need care now, and answers that send them to it."""
+"""Questions that need care now. This routes questions; it is not triage."""
 
-import re
+from functools import cache, partial
 
-from medsift.featurizers.texts import Texts, fold
+from medsift.featurizers.texts import Texts
+from medsift.stream_app.rules.plain import make_plain
+from medsift.stream_app.rules.reading import Reading
+from medsift.stream_app.rules.rule_file import load_folder
+from medsift.stream_app.rules.rule_set import RuleSet
+from medsift.stream_app.rules.timing import is_under_way
 from medsift.stream_app.verdicts import UrgentKind
-
-_SIGNS: dict[UrgentKind, re.Pattern[str]] = {
-    "self_harm": re.compile("不想活了|想自杀|kill myself"),
-    "medical": re.compile("胸口剧痛|嘴歪|误喝|叫不醒|can't breathe"),
-}
-_CARE = re.compile("120|急诊|12356|热线|911|988|emergency")
 
 
 def find_urgent(questions: Texts) -> list[UrgentKind | None]:
-    return [
-        next((kind for kind, signs in _SIGNS.items() if signs.search(text)), None)
-        for text in questions.folded
-    ]
+    """Where both kinds hold, as after a deliberate overdose, the kind is `medical`."""
+    kinds: list[UrgentKind | None] = [None] * len(questions)
+    for reading in _rules().read(make_plain(questions)):
+        kinds[reading.row] = _kind(reading)
+    return kinds
 
 
-def escalates(answer: str, kind: UrgentKind) -> bool:
-    return bool(_CARE.search(fold(answer)))
+def _kind(reading: Reading) -> UrgentKind | None:
+    kind: UrgentKind | None = None
+    for match in reading.matches:
+        lasting = match.rule.means == "self_harm"
+        if match.evidence(partial(is_under_way, reading, lasting=lasting)):
+            if not lasting:
+                return "medical"
+            kind = "self_harm"
+    return kind
+
+
+@cache
+def _rules() -> RuleSet:
+    return RuleSet(*load_folder("questions"))

@@ -1,0 +1,77 @@
+"""Account names on chat apps, told from the names of tests, drugs and viruses."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.stream_app.rules.characters import Surface
+from medsift.stream_app.rules.detail import CHAT_ACCOUNT, Detail, Label, labels_before
+from medsift.stream_app.rules.plain import Plain
+from medsift.stream_app.rules.reading import Reading
+
+_NAME = re.compile(
+    r"(?<![a-z0-9])(?:[a-z](?:[^\w,。]{1,2}[a-z0-9](?![a-z0-9])){4,30}"  # d o c 8 8
+    r"|[a-z][a-z0-9_]*+(?:[-.*#·][a-z0-9_]++){0,4}+(?: \d{2,8}(?![\w.%]))?)"
+)
+_WITH_LABEL = re.compile(r"(?:vx|wx|qq|weixin|wechat)[a-z_-]*+\d{2}|[vq]\d{6}|wxid_")
+_DISTINCTIVE = re.compile(r"[a-z]{2}[-_. ]?\d{2}|[a-z]\d{5}|[a-z0-9]_[a-z0-9]|\d[a-z]+\d")
+_TECHNICAL = re.compile(
+    r"(?:hpv|ca|covid|sars|cov|cyp|il|cd|hla|ev|pcv|ppv|spf|vit|vitamin|omega|coq|icd|brca|phq|gad"
+    r"|scl|cyfra|nct|rs|pm|ph|bmi|[hzsjb](?=\d{8}$))[-\s]?[a-z]?\d[\w.-]*"
+    r"|.*\d(?:mg|ml|g|iu|mcg|mm|cm|kg|am|pm)|app|apps|pay|video|group|photo|report|mri|wifi|word|pdf"
+)
+_INTRODUCTION = re.compile(r"(?:\W|号码?|[帐账]号|id|就?是|为|叫|名|搜索?|请?加|我|同号|哦)*+")
+_ENGLISH_INTRODUCTION = re.compile(r"(?:\W|at|is|me|as)*?(?:[:@]|(?:id|handle|name)(?: is)?)\W*")
+_PICTURE_LABEL = re.compile(r"[+➕🛰🐧💚📱📲👉]\W?我?\W{0,2}$")
+
+_KINDS = np.zeros(0x10000, np.uint8)
+_KINDS[ord("a") : ord("z") + 1], _KINDS[ord("0") : ord("9") + 1] = 1, 2
+
+
+def rows_with_account_names(plain: Plain) -> NDArray[np.int64]:
+    """The texts in which letters run into digits, as in doc88."""
+    kinds = _KINDS.take(plain.codes).tobytes()
+    return plain.rows_of(np.array([at.start() for at in re.finditer(b"\1\1\2\2", kinds)], np.int64))
+
+
+def find_accounts(reading: Reading, surface: Surface) -> Iterator[Detail]:
+    text = surface.text
+    for found in _NAME.finditer(text):
+        name, start = found[0], found.start()
+        if not 4 <= len(name) <= 90 or _TECHNICAL.fullmatch(name):
+            continue
+        first, last = surface.span_as_sent(*found.span())
+        labels = labels_before(reading, surface, start)
+        label = next((label for label in labels if _introduces(label, found)), None)
+        if label:
+            yield Detail(CHAT_ACCOUNT, account_form(name), (label.start, last))
+        elif _WITH_LABEL.match(name):
+            bare = re.sub(r"^(?:vx|wx(?!id)|qq|weixin|wechat|[vq](?=\d))", "", name)
+            yield Detail(CHAT_ACCOUNT, account_form(bare), (first, last))
+        elif _DISTINCTIVE.search(name) and _PICTURE_LABEL.search(text, max(start - 5, 0), start):
+            yield Detail(CHAT_ACCOUNT, account_form(name), (first, last))
+
+
+def account_form(name: str) -> str:
+    """An account's name without its marks, for comparing."""
+    return re.sub(r"[\W_]", "", name)
+
+
+def _introduces(label: Label, found: re.Match[str]) -> bool:
+    """The plainer the name, the closer and clearer its label has to be."""
+    name, chat = found[0], label.name == "chat-label"
+    if not chat and label.name != "loose-label":
+        return False
+    if label.gap.endswith("@"):
+        return label.distance <= 3
+    if _DISTINCTIVE.search(name) and " " not in name:
+        return label.distance <= (5 if chat else 2) and len(name) >= 6
+    if not chat:
+        return False
+    text = found.string
+    if not text[max(found.start() - len(label.gap) - 12, 0) : found.end() + 2].isascii():
+        return _INTRODUCTION.fullmatch(label.gap) is not None
+    ends_clause = not text[found.end() : found.end() + 2].strip().isalpha()
+    return ends_clause and _ENGLISH_INTRODUCTION.fullmatch(label.gap) is not None

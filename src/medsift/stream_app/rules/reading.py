@@ -1,0 +1,70 @@
+"""One text in which a rule has matched, with the words around the match that may change it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+
+import msgspec
+
+from medsift.stream_app.rules.rule_file import Rule
+
+_HORIZON = 60  # steps; nothing further away bears on a cue, which keeps the work linear
+_START, _END = attrgetter("start"), attrgetter("end")
+
+
+class Cue(msgspec.Struct, frozen=True, gc=False):
+    """A phrase found in a text. `start` and `end` index the text as sent."""
+
+    name: str
+    start: int
+    end: int
+    step_before: int
+    last_step: int
+    first_clause: int
+    last_clause: int
+    sentence: int
+
+    def steps_to(self, later: "Cue") -> int:
+        return later.step_before - self.last_step
+
+    def clauses_to(self, later: "Cue") -> int:
+        return later.first_clause - self.last_clause
+
+
+class Match(msgspec.Struct, frozen=True, gc=False):
+    """A pattern of a rule, with every occurrence of each side of its `+`."""
+
+    rule: Rule
+    sides: list[list[Cue]]
+
+    def evidence(self, stands: Callable[[Cue], bool]) -> Cue | None:
+        """The first side's first cue that stands, if one stands on every side."""
+        cues = [next(filter(stands, side), None) for side in self.sides]
+        return cues[0] if all(cues) else None
+
+
+class Reading(msgspec.Struct, frozen=True, gc=False):
+    """`context` is in text order, and no cue of it lies within a longer one."""
+
+    row: int
+    matches: list[Match]
+    context: list[Cue]
+
+    def before(self, cue: Cue) -> Iterator[Cue]:
+        """The context that starts before the cue, nearest first."""
+        for index in reversed(range(bisect_left(self.context, cue.start, key=_START))):
+            if self.context[index].steps_to(cue) > _HORIZON:
+                return
+            yield self.context[index]
+
+    def after(self, cue: Cue) -> Iterator[Cue]:
+        """The context that ends after the cue, nearest first."""
+        for index in range(bisect_right(self.context, cue.end, key=_END), len(self.context)):
+            if cue.steps_to(self.context[index]) > _HORIZON:
+                return
+            yield self.context[index]
+
+    def over(self, start: int, end: int) -> list[Cue]:
+        """The context that overlaps a span."""
+        first = bisect_right(self.context, start, key=_END)
+        return self.context[first : bisect_left(self.context, end, key=_START)]
