@@ -1,0 +1,1 @@
+"""What physicians always do. Only `app` and `keeper` know Faust."""

@@ -1,0 +1,63 @@
+"""When a flag is raised, brought up to date and withdrawn."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+
+from medsift.stream_app.faust.habits.ledger import Ledger
+from medsift.stream_app.faust.habits.tallies import Tally, tally
+from medsift.stream_app.flags import Flag, Habit
+from medsift.stream_app.settings.habits import HabitsSettings
+
+_EVIDENCE = 5
+_HOLDS_TO = 0.8  # of the share that raises a flag, so that one near the line does not flicker
+_MOVED = 0.25
+
+
+def flag_changes(
+    physician_id: str,
+    ledger: Ledger,
+    standing: Mapping[Habit, Flag],
+    settings: HabitsSettings,
+    *,
+    refresh: bool = False,
+) -> dict[Habit, Flag | None]:
+    """The flags to write, and None for each to withdraw.
+
+    A flag that stands is written again only if it now misleads, or, with `refresh`, differs at all.
+    """
+    changes: dict[Habit, Flag | None] = {}
+    for habit, found in tally(ledger).items():
+        before = standing.get(habit)
+        share = getattr(settings.share, habit) * (_HOLDS_TO if before else 1)
+        if found.total >= settings.min_answers and len(found.showing) / found.total >= share:
+            flag = _flag(physician_id, habit, found, ledger)
+            if before is None or (flag != before and (refresh or _misleads(before, found))):
+                changes[habit] = flag
+        elif before:
+            changes[habit] = None
+    return changes
+
+
+def _misleads(flag: Flag, found: Tally) -> bool:
+    return (
+        abs(len(found.showing) - flag.count) > _MOVED * flag.count
+        or abs(found.total - flag.total) > _MOVED * flag.total
+        or not set(flag.evidence) <= set(found.showing)
+    )
+
+
+def _flag(physician_id: str, habit: Habit, found: Tally, ledger: Ledger) -> Flag:
+    (newest, _), (oldest, _) = ledger.counted[0], ledger.counted[-1]
+    return Flag(
+        physician_id=physician_id,
+        habit=habit,
+        count=len(found.showing),
+        total=found.total,
+        window_start=_moment(oldest.answered_at),
+        window_end=_moment(newest.answered_at),
+        evidence=tuple(found.showing[:_EVIDENCE]),
+    )
+
+
+def _moment(milliseconds: int) -> datetime:
+    return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=milliseconds)

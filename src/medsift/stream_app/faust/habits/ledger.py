@@ -1,0 +1,70 @@
+"""One physician's recent answers, joined with their verdicts."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeVar
+
+import msgspec
+
+from medsift.stream_app.faust.habits.observations import Observation, Reply, Ruling
+from medsift.stream_app.settings.habits import HabitsSettings
+
+Kind = TypeVar("Kind", Reply, Ruling)
+
+
+class Ledger(msgspec.Struct, frozen=True, kw_only=True):
+    """Of bounded size, and the same whatever the order of its observations and however often
+    each comes, as long as no more than `max_answers` of them wait for their other half.
+    """
+
+    schema: Literal[1] = 1
+    counted: tuple[tuple[Reply, Ruling], ...] = ()  # one for each answer, the newest first
+    waiting: tuple[Reply, ...] = ()  # for a verdict
+    spare: tuple[Ruling, ...] = ()  # early, or on text that an edit may bring back
+
+    def merge(self, observations: Iterable[Observation], settings: HabitsSettings) -> "Ledger":
+        """An answer counts in its latest version that has a verdict."""
+        known = [*self._observations(), *observations]
+        replies = _latest_first([each for each in known if isinstance(each, Reply)])
+        rulings = _latest_first([each for each in known if isinstance(each, Ruling)])
+
+        judged: dict[str, Reply] = {}
+        waiting = []
+        for reply in replies.values():
+            if reply.answer_id not in judged:
+                if reply.version in rulings:
+                    judged[reply.answer_id] = reply
+                else:
+                    waiting.append(reply)
+
+        most = settings.max_answers
+        recent = _newest(judged.values(), most)
+        since = recent[0].answered_at - window_milliseconds(settings) if recent else 0
+        counted = [(each, rulings.pop(each.version)) for each in recent if each.answered_at > since]
+        return Ledger(
+            counted=tuple(counted),
+            waiting=tuple(each for each in _newest(waiting, most) if each.answered_at > since),
+            spare=tuple(rulings.values())[: 2 * most],
+        )
+
+    @property
+    def heard_at(self) -> int:
+        """The timestamp of the latest record, in milliseconds."""
+        return max((each.stamp[0] for each in self._observations()), default=0)
+
+    def _observations(self) -> list[Observation]:
+        return [*(half for pair in self.counted for half in pair), *self.waiting, *self.spare]
+
+
+def window_milliseconds(settings: HabitsSettings) -> int:
+    return round(settings.window_days * 86_400_000)
+
+
+def _latest_first(observations: list[Kind]) -> dict[bytes, Kind]:
+    latest: dict[bytes, Kind] = {}
+    for observation in sorted(observations, reverse=True):
+        latest.setdefault(observation.version, observation)
+    return latest
+
+
+def _newest(replies: Iterable[Reply], most: int) -> list[Reply]:
+    return sorted(replies, key=lambda reply: (reply.answered_at, reply), reverse=True)[:most]

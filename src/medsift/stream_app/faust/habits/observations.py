@@ -1,0 +1,84 @@
+"""Answers and verdicts, cut down to what habits need. These are stored, and hold no text."""
+
+from hashlib import blake2b
+
+import msgspec
+
+from medsift.featurizers.texts import Texts
+from medsift.stream_app.events import Answer, content_hash
+from medsift.stream_app.faust.habits.sketches import sketch
+from medsift.stream_app.faust.habits.traits import substance, traits_of
+from medsift.stream_app.verdicts import Verdict
+
+Stamp = tuple[int, int]
+"""A record's timestamp in milliseconds, and its offset. Of two records, the greater stands."""
+
+
+class Reply(msgspec.Struct, frozen=True, order=True, array_like=True, tag=1, gc=False):
+    """One version of an answer. The tag names the layout: a new layout takes a new tag."""
+
+    stamp: Stamp
+    version: bytes
+    answer_id: str
+    answered_at: int  # milliseconds
+    question: bytes  # a digest
+    sketch: bytes
+    traits: int
+
+
+class Ruling(msgspec.Struct, frozen=True, order=True, array_like=True, tag=2, gc=False):
+    """The verdict on one version of an answer."""
+
+    stamp: Stamp
+    version: bytes
+    low: bool | None  # None where there is neither a score nor a reviewer
+    approved: bool = False  # by a reviewer
+    urgent: bool = False
+    visit_only: bool = False
+    promotes: bool = False
+
+
+Observation = Reply | Ruling
+
+
+def observe_answer(answer: Answer, stamp: Stamp) -> Reply:
+    """An answer cannot be later than its record, so a wrong date cannot empty the window."""
+    question, reply = Texts([answer.question, answer.answer]).folded
+    answered_at = round(answer.answered_at.timestamp() * 1000) if answer.answered_at else stamp[0]
+    return Reply(
+        stamp,
+        _version(answer.answer_id, content_hash(answer.question, answer.answer)),
+        answer.answer_id,
+        min(answered_at, stamp[0]),
+        _digest("".join(substance(question))),
+        sketch(substance(reply)),
+        int(traits_of(reply)),
+    )
+
+
+def observe_verdict(verdict: Verdict, stamp: Stamp) -> Ruling:
+    reviewed, published = verdict.decided_by == "reviewer", verdict.action == "publish"
+    if reviewed:
+        low: bool | None = not published
+    elif verdict.quality is None:
+        low = None
+    else:
+        low = verdict.quality.label == "low" and not (verdict.urgent and published)
+    codes = {reason.code for reason in verdict.reasons}
+    return Ruling(
+        stamp,
+        _version(verdict.answer_id, verdict.content_hash),
+        low,
+        approved=reviewed and published,
+        urgent=verdict.urgent,
+        visit_only="visit_only" in codes,
+        promotes=bool(codes & {"promotion", "contact"}),
+    )
+
+
+def _version(answer_id: str, judged: str | None) -> bytes:
+    return _digest(f"{judged}:{answer_id}")
+
+
+def _digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="replace"), digest_size=8).digest()

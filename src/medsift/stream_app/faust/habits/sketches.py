@@ -1,0 +1,34 @@
+"""One-bit MinHash: 32 bytes that tell how alike two replies are, and not what they say."""
+
+from collections.abc import Sequence
+from hashlib import shake_128
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+_BITS = 256
+_SHINGLE = 3
+_LONGEST = 1000  # units that are read of a reply
+_ALIKE = 0.7  # the share of shingles that near-duplicates have in common
+
+# Stored sketches depend on these, so they come from a hash and not from NumPy's generators.
+_SALTS, _FACTORS = np.frombuffer(shake_128(b"medsift").digest(16 * _BITS), "<u8").reshape(2, -1)
+
+
+def sketch(units: Sequence[str]) -> bytes:
+    """`units` are a reply's characters and words."""
+    starts = range(max(1, min(len(units), _LONGEST) - _SHINGLE + 1))
+    shingles = [crc32(" ".join(units[at : at + _SHINGLE]).encode()) for at in starts]
+    hashes = (np.array(shingles, np.uint64)[:, None] ^ _SALTS) * (_FACTORS | 1)
+    hashes = (hashes ^ hashes >> 32) * (_FACTORS | 1)
+    return np.packbits(hashes.min(axis=0) >> 24 & 1).tobytes()
+
+
+def alike(sketches: Sequence[bytes]) -> NDArray[np.bool_]:
+    """For each pair, whether they are near-duplicates. A bit differs with chance (1 - J) / 2."""
+    words = np.frombuffer(b"".join(sketches), np.uint64).reshape(-1, _BITS // 64)
+    differing = np.zeros((len(words), len(words)), np.uint16)
+    for column in words.T:
+        differing += np.bitwise_count(column[:, None] ^ column)
+    return differing <= _BITS * (1 - _ALIKE) / 2

@@ -1,0 +1,31 @@
+"""Faust's logs as ours."""
+
+import logging
+
+import structlog
+
+from medsift.stream_app.logs import describe
+
+log = structlog.get_logger()
+
+
+class FaustLogs(logging.Handler):
+    """Faust and aiokafka pass whole records as a line's arguments, so those are left out."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        given = [record.msg, *(record.args or ()), record.exc_info and record.exc_info[1]]
+        error = next((each for each in given if isinstance(each, BaseException)), None)
+        # Only with arguments is a message surely a template, and not text already filled in.
+        line = {"line": record.msg} if record.args and isinstance(record.msg, str) else {}
+        log.log(
+            min(record.levelno, logging.ERROR),
+            "faust",
+            place=f"{record.name}:{record.funcName}",
+            **line,
+            **({"error": describe(error)} if error else {}),
+        )
+
+
+def capture_logs() -> None:
+    logging.basicConfig(level=logging.WARNING, handlers=[FaustLogs()], force=True)
+    logging.captureWarnings(True)

@@ -1,0 +1,160 @@
+"""The examples as a user runs them, on real Kafka."""
+
+import signal
+import sqlite3
+import sys
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+from confluent_kafka import Producer
+
+from medsift import content_hash
+from medsift.stream_app.kafka.local.child import child_process
+from medsift.stream_app.kafka.records import verdict_records
+from tests.support.habits import answer, verdict
+from tests.support.kafka import environment, fresh_topics, produce, properties, read_json, wait_for
+from tests.support.workers import worker_thread
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@contextmanager
+def running(name, settings, folder):
+    """Yields a function that waits until a view holds exactly the given ids, and returns it."""
+    database = folder / f"{name}.db"
+    script = EXAMPLES / f"{name}.py"
+    command = [sys.executable, script, database, settings.bootstrap_servers, settings.topic_prefix]
+
+    def rows(view):
+        assert process.poll() is None, (folder / name).read_text()
+        with closing(sqlite3.connect(database)) as db:
+            if db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [view]).fetchone():
+                return {row[0]: row[-1] for row in db.execute(f"SELECT * FROM {view}")}
+        return None
+
+    def holds(view, *ids):
+        def found():
+            now = rows(view)
+            return now is not None and now.keys() == set(ids) and [now]
+
+        return wait_for(found, f"{ids} in {view}", timeout=60, interval=0.05)[0]
+
+    with child_process(
+        list(map(str, command)), folder, folder / name, environment(settings)
+    ) as process:
+        yield holds
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+
+
+def post(settings, *records):
+    produce(settings, settings.topic.answers, records)
+
+
+def judge(settings, *verdicts):
+    for each in verdicts:
+        for record in verdict_records(settings.topic, each):
+            produce(settings, record.topic, [(record.key, record.value)])
+
+
+def abort(settings, judged):
+    producer = Producer(properties(settings) | {"transactional.id": settings.topic_prefix})
+    producer.init_transactions(60)
+    producer.begin_transaction()
+    for record in verdict_records(settings.topic, judged):
+        producer.produce(record.topic, record.value, record.key)
+    producer.flush(60)
+    producer.abort_transaction(60)
+
+
+def test_the_publisher_obeys_verdicts_edits_reviews_undo_and_observe_only(kafka, tmp_path):
+    good, held, unjudged, early, observed, last = map(answer, range(6))
+    edit = good | {"answer": "改为每天两次，饭后服用。"}
+    with fresh_topics(kafka, partitions=1) as settings:
+        with running("publisher", settings, tmp_path) as holds:
+            post(settings, b"{", b"[]", None, good | {"answer": {}}, held, unjudged, good)
+            abort(settings, verdict(unjudged))
+            judge(settings, verdict(early), verdict(held, 0.1), verdict(good))
+            holds("published", "d1-0")
+
+            post(settings, early)
+            holds("published", "d1-0", "d1-3")
+
+            post(settings, edit)
+            holds("published", "d1-3")
+            judge(settings, verdict(edit))
+            assert holds("published", "d1-0", "d1-3")["d1-0"] == edit["answer"]
+
+            late = verdict(good, action="block", decided_by="reviewer")
+            judge(settings, late, verdict(held, 0.1, action="publish", decided_by="reviewer"))
+            holds("published", "d1-0", "d1-1", "d1-3")
+
+            judge(settings, verdict(held, 0.1), verdict(early, action="block"))
+            holds("published", "d1-0")
+
+        post(settings, observed, last)
+        judge(settings, verdict(observed, action="block", enforced=False), verdict(last))
+        with running("publisher", settings, tmp_path) as holds:
+            holds("published", "d1-0", "d1-4", "d1-5")
+
+
+def test_the_engine_takes_its_questions_and_indexes_only_published_answers(kafka, tmp_path):
+    good, held, moved, elsewhere, edited = map(answer, range(5))
+
+    def routed(number, **fields):
+        record = {"question_id": f"q{number}", "question": f"第{number}问：缺铁吃什么？"}
+        routing = msgspec.to_builtins(verdict(good).routing())
+        del routing["action"]
+        produce(settings, settings.topic.questions, [record])
+        ours = {"kind": "question", "content_hash": content_hash(record["question"])}
+        produce(
+            settings,
+            settings.topic.routing,
+            [routing | ours | {"question_id": f"q{number}"} | fields],
+        )
+
+    with (
+        fresh_topics(kafka, partitions=1) as settings,
+        running("answer_engine", settings, tmp_path) as holds,
+    ):
+        routed(1, route="emergency")
+        routed(2, enforced=False)
+        routed(3, content_hash="of an earlier wording")
+        routed(4)
+        assert holds("inbox", "q4") == {"q4": "第4问：缺铁吃什么？"}
+
+        post(settings, b"\xff", held, elsewhere, edited, moved, good)
+        abort(settings, verdict(held))
+        judge(settings, verdict(elsewhere, route="physician"), *map(verdict, (edited, moved, good)))
+        holds("indexed_answers", "d1-0", "d1-2", "d1-4")
+
+        post(settings, edited | {"answer": "私信我拿偏方。"})
+        judge(
+            settings,
+            verdict(held, 0.1, enforced=False),
+            verdict(moved, route="physician", decided_by="reviewer"),
+            verdict(good, action="block", decided_by="reviewer"),
+        )
+        holds("indexed_answers")
+        holds("inbox", "q4")
+
+
+def test_both_examples_agree_with_a_real_worker(kafka_settings, tmp_path):
+    settings = kafka_settings
+    sound = {
+        "answer_id": 7,
+        "question": " 缺铁性贫血的人平时吃什么好？\n",
+        "answer": "缺铁性贫血可以多吃瘦肉、猪肝和动物血，它们的铁容易吸收；"
+        "配上橙子等富含维生素C的水果，能促进吸收。浓茶和咖啡会妨碍吸收，不要随餐喝。 ",
+    }
+    post(settings, sound | {"answer_id": "a8", "answer": "加我微信 tie_2046 买补血方。"}, sound)
+    with worker_thread(settings):
+        verdicts = read_json(settings, settings.topic.moderation, at_least=2)
+    actions = {each["answer_id"]: each["action"] for each in verdicts}
+    assert actions == {"7": "publish", "a8": "block"}
+    with (
+        running("publisher", settings, tmp_path) as site,
+        running("answer_engine", settings, tmp_path) as engine,
+    ):
+        assert site("published", "7") == engine("indexed_answers", "7") == {"7": sound["answer"]}

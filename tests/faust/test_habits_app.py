@@ -1,0 +1,127 @@
+"""`medsift habits` as a process, on real Kafka."""
+
+import json
+import signal
+import sys
+
+import psutil
+import pytest
+from confluent_kafka import Producer
+from typer.testing import CliRunner
+
+from medsift import ConfigError
+from medsift.stream_app.cli.app import app
+from tests.support.habits import HOSPITAL, PHOTO, advice, answer, keyed, verdict
+from tests.support.kafka import produce, properties, read_messages, wait_for
+from tests.support.workers import medsift_process, run_medsift
+
+QUICK = {"MEDSIFT_HABITS__REFRESH_SECONDS": "1"}
+
+
+def send(settings, records, score=0.9):
+    """Unkeyed and in opposite orders, so that the two topics share neither partitions nor order."""
+    produce(settings, settings.topic.moderation, keyed(verdict(r, score) for r in records[::-1]))
+    produce(settings, settings.topic.answers, records)
+
+
+def transact(settings, records, *, commit):
+    producer = Producer(properties(settings) | {"transactional.id": settings.topic_prefix})
+    producer.init_transactions(60)
+    producer.begin_transaction()
+    for key, value in keyed(verdict(record, 0.1) for record in records):
+        producer.produce(settings.topic.moderation, value, key)
+    producer.flush(60)
+    (producer.commit_transaction if commit else producer.abort_transaction)(60)
+
+
+def standing(settings):
+    latest = {m.key().decode(): m.value() for m in read_messages(settings, settings.topic.habits)}
+    flags = {key: json.loads(value) for key, value in latest.items() if value}
+    return {key: (flag["count"], flag["total"]) for key, flag in flags.items()}
+
+
+def wait_for_flags(settings, expected):
+    try:
+        wait_for(lambda: standing(settings) == expected, "the flags", interval=0.5)
+    finally:
+        assert standing(settings) == expected
+
+
+def test_habits_are_counted_once_from_committed_records_across_a_kill(kafka_settings):
+    settings, topic = kafka_settings, kafka_settings.topic
+    photos = [answer(number, f"请上传照片。{advice(number)}") for number in range(30)]
+    aborted = [answer(number, PHOTO, "aborted") for number in range(12)]
+    low = [answer(number, physician="low") for number in range(12)]
+    garbage = [b"{", b"[]", b"\xff\xfe", None, '{"answer": "私密的病情"}'.encode()]
+    produce(settings, topic.answers, garbage + aborted + low)
+    produce(settings, topic.moderation, garbage)
+    transact(settings, aborted, commit=False)
+    transact(settings, low, commit=True)
+    send(settings, photos[:12] * 2)
+
+    with medsift_process(settings, "habits", **QUICK) as first:
+        wait_for_flags(settings, {"d1:asks_for_photo": (12, 12), "low:low_scores": (12, 12)})
+        sockets = psutil.Process(first.process.pid).net_connections()
+        assert sockets
+        assert psutil.CONN_LISTEN not in {each.status for each in sockets}
+        produce(settings, f"{topic.habits}.observations", [("d1", b"\xc1"), None])
+        send(settings, photos[12:20])
+        wait_for_flags(settings, {"d1:asks_for_photo": (20, 20), "low:low_scores": (12, 12)})
+        send(settings, photos[15:25])
+        first.stop(signal.SIGKILL)
+        logs = first.output
+
+    send(settings, photos[25:])
+    send(settings, [record | {"answer": advice(100 + n)} for n, record in enumerate(low)])
+    with medsift_process(settings, "habits", **QUICK) as second:
+        wait_for_flags(settings, {"d1:asks_for_photo": (30, 30)})
+        assert second.events("ready")[0]["physicians"] == 3
+        assert second.stop() == 0
+        logs += second.output
+
+    entries = [json.loads(line) for line in logs.splitlines()]
+    assert {"unreadable_records", "flagged", "flag_lapsed"} <= {each["event"] for each in entries}
+    assert json.dumps(entries, ensure_ascii=False).isascii()
+    for name in (topic.habits, f"{topic.habits}.observations", f"{topic.habits}.ledgers"):
+        stored = b"".join(message.value() or b"" for message in read_messages(settings, name))
+        assert stored
+        assert not any(words.encode() in stored for words in ("照片", "手背", advice(0)[:3]))
+
+
+def test_two_processes_share_the_physicians_and_one_takes_over(kafka_settings):
+    settings, physicians = kafka_settings, [f"d{number}" for number in range(8)]
+
+    def send_and_expect(start, end):
+        send(
+            settings, [answer(n, HOSPITAL, name) for n in range(start, end) for name in physicians]
+        )
+        habits = ("near_duplicates", "sends_to_hospital")
+        wait_for_flags(
+            settings, {f"{p}:{habit}": (end, end) for p in physicians for habit in habits}
+        )
+
+    def have_a_partition_each():
+        ready = [process.events("ready") for process in (first, second)]
+        return all(ready) and sorted(each[-1]["partitions"] for each in ready) == [[0], [1]]
+
+    with (
+        medsift_process(settings, "habits", **QUICK) as first,
+        medsift_process(settings, "habits", **QUICK) as second,
+    ):
+        wait_for(have_a_partition_each, "the work to be shared")
+        send_and_expect(0, 10)
+        assert first.stop() == 0
+        send_and_expect(10, 15)
+    assert all(message.value() for message in read_messages(settings, settings.topic.habits))
+
+
+def test_missing_topics_are_named_and_not_created(kafka_settings):
+    status, output = run_medsift(kafka_settings, "habits", "--topic-prefix", "never-made.")
+    assert status == 1
+    assert "medsift topics create" in " ".join(output.split())
+
+
+def test_without_faust_the_command_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "faust", None)
+    with pytest.raises(ConfigError, match=r"pip install '\.\[faust\]'"):
+        CliRunner().invoke(app, ["habits"], catch_exceptions=False)
