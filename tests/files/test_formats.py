@@ -131,7 +131,7 @@ def test_bad_json_lines_are_numbered_as_an_editor_shows_them(saved):
         ('1,q,"open,d\n2,q,a,d\n3,"q,q",a,d\n', [("row 2", "bad_row", "1"), "2", "3"]),
         ('1,q,"open,d\n2,q,a,d\n3,q,5",d\n', [("row 2", "bad_row", "1"), "2", "3"]),
         ('1,q,"a,\nb,c,d,e\nf",d\n2,q,a,b,d\n', ["1", ("row 3 (line 5)", "bad_row", "2")]),
-        ("1,q,a,b,\n2,q,a,d\n3,q,a,\n", [("row 2", "bad_row", "1"), "2", "3"]),
+        ("1,q,a,b,\n2,q,a,\n", [("row 2", "bad_row", "1"), "2"]),
         (
             "1,q,cut\nshort,d\n2,q,a,d\n",
             [("row 2", "bad_row", "1"), ("row 3", "bad_row", None), "2"],

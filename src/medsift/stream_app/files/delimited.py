@@ -2,9 +2,10 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from statistics import multimode
 
 from medsift.errors import InputError
 from medsift.stream_app.events import MAX_RECORD_BYTES
@@ -34,8 +35,9 @@ def delimited_rows(head: list[str], rest: Iterator[str], schema: Schema) -> Iter
     )
     header = headers[delimiter]
     padded = all(name.startswith(" ") for name in samples[delimiter][header.number - 1].values[1:])
-    widths = Counter(len(cells.values) for cells in samples[delimiter][header.number :])
-    width = max(len(header.names), *(width for width, _ in widths.most_common(1)), 1)
+    # Some programs end each row, but not the header, with a delimiter.
+    widths = [len(cells.values) for cells in samples[delimiter][header.number :] if cells.values]
+    width = max(len(header.names), min(multimode(widths), default=0))
     splitter = _Splitter(chain(head, rest), delimiter, padded and len(header.names) > 1, header)
     return table_rows((_checked(cells, header, width) for cells in splitter), header, schema)
 

@@ -8,7 +8,7 @@ from medsift.stream_app.files.source import open_source
 
 def read_terms(path: Path) -> dict[str, str]:
     """Each line's term, and the type that follows it after a tab, if any."""
-    with open_source(path, QUIET) as source:
-        lines = source.text(None).read().removeprefix("\ufeff").splitlines()
+    with open_source(path, None, QUIET) as source:
+        lines = source.text().read().removeprefix("\ufeff").splitlines()
     entries = (line.partition("\t") for line in lines)
     return {term.strip(): kind.strip() for term, _, kind in entries if term.strip()}
