@@ -19,13 +19,12 @@ _JOINT = np.uint32(0x110000)  # no code point, so that a pair never has the key 
 
 
 class Atoms(NamedTuple):
-    """Text `i` has atoms `offsets[i]:offsets[i + 1]`; atom `a` is `codes[starts[a]:ends[a]]`."""
+    """Text `i` has atoms `offsets[i]:offsets[i + 1]`, which begin at `codes[starts]`."""
 
     keys: NDArray[np.uint64]  # two for each atom: itself, then itself after the atom before
     offsets: NDArray[np.int64]
     kinds: NDArray[np.uint8]
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
+    starts: NDArray[np.uint32]
 
     @property
     def grams(self) -> Keys:
@@ -61,14 +60,11 @@ def is_blank(code: int) -> bool:
 @kernel
 def _find_atoms(
     codes: NDArray[np.uint32], text_offsets: NDArray[np.int64]
-) -> tuple[
-    NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint8], NDArray[np.int64], NDArray[np.int64]
-]:
+) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint8], NDArray[np.uint32]]:
     keys = np.empty(2 * len(codes), np.uint64)
     offsets = np.zeros(len(text_offsets), np.int64)
     kinds = np.empty(len(codes), np.uint8)
-    starts = np.empty(len(codes), np.int64)
-    ends = np.empty(len(codes), np.int64)
+    starts = np.empty(len(codes), np.uint32)
     count = 0
     for row in range(len(text_offsets) - 1):
         position, last = text_offsets[row], text_offsets[row + 1]
@@ -85,11 +81,11 @@ def _find_atoms(
                 key, pair = extend_key(key, codes[position]), extend_key(pair, codes[position])
                 position += 1
             keys[2 * count], keys[2 * count + 1] = key, pair
-            kinds[count], ends[count] = kind_of(code), position
+            kinds[count] = kind_of(code)
             previous = key
             count += 1
         offsets[row + 1] = count
-    return keys[: 2 * count], offsets, kinds[:count], starts[:count], ends[:count]
+    return keys[: 2 * count], offsets, kinds[:count], starts[:count]
 
 
 @kernel

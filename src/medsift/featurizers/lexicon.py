@@ -70,12 +70,12 @@ def _cut(
     scores: NDArray[np.float32],
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.int64]]:
     # From each position: the best path's score, where its first token ends, and that token's key.
-    best = np.zeros(len(codes) + 2, np.float64)
-    step = np.empty(len(codes), np.int64)
+    best = np.empty(len(codes) + 2, np.float32)
+    step = np.empty(len(codes), np.int32)
     keys = np.empty(len(codes), np.uint64)
-    bounds = np.zeros(len(codes) + 1, np.int64)
+    bounds = np.empty(len(codes) + 1, np.int64)
     offsets = np.zeros(len(text_offsets), np.int64)
-    count = 0
+    count = bounds[0] = 0
     for row in range(len(text_offsets) - 1):
         first, last = text_offsets[row], text_offsets[row + 1]
         best[last] = best[last + 1] = 0
