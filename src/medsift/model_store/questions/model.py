@@ -11,13 +11,18 @@ from medsift.featurizers.texts import Texts
 from medsift.model_store.linear import sigmoid, softmax
 from medsift.model_store.parts import Part
 from medsift.model_store.questions.blend import BLEND, Blend
+from medsift.model_store.questions.papers.model import RESOURCE_PAPER, TOPIC_PAPER, PaperSvms
 
 
 class Scorer(Protocol):
     def logits(self, questions: Texts) -> NDArray[np.float32]: ...
 
 
-_METHODS: Mapping[str, Callable[[Part], Scorer]] = {BLEND: Blend}
+_METHODS: Mapping[str, Callable[[Part], Scorer]] = {
+    BLEND: Blend,
+    TOPIC_PAPER: PaperSvms,
+    RESOURCE_PAPER: PaperSvms,
+}
 
 
 class QuestionHead:

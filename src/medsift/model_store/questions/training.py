@@ -7,6 +7,8 @@ from medsift.model_store.parts import Part
 from medsift.model_store.questions.adaptation import adapt
 from medsift.model_store.questions.blend_training import fit_blend
 from medsift.model_store.questions.labelled import resource_labels, topic_labels
+from medsift.model_store.questions.papers.resource import fit_resource_paper
+from medsift.model_store.questions.papers.topics import fit_topic_paper
 from medsift.model_store.questions.settings import QuestionSettings
 
 
@@ -22,6 +24,8 @@ def fit_topics(
     """Fit the six topics. One that no question has will never apply."""
     labelled = topic_labels(examples)
     labelled.check_trainable()
+    if settings.method == "paper":
+        return fit_topic_paper(labelled, settings, terms, seed, progress)
     return fit_blend(labelled, _answers(examples), settings, language, seed, progress)
 
 
@@ -37,6 +41,8 @@ def fit_resource(
     """Fit the four resources. One that no question has will never be chosen."""
     labelled = resource_labels(examples)
     labelled.check_trainable()
+    if settings.method == "paper":
+        return fit_resource_paper(labelled, settings, terms, seed, progress)
     return fit_blend(labelled, _answers(examples), settings, language, seed, progress)
 
 
