@@ -67,7 +67,7 @@ def test_of_two_overlapping_redrives_only_the_later_sends(kafka_settings, monkey
         return commit(transactions, settings, letters, **options)
 
     monkeypatch.setattr(dead_letters, "_commit", overtaken)
-    with pytest.raises(BrokerError):
+    with pytest.raises(BrokerError, match="Run this again"):
         dead_letters.redrive(settings, lambda _: True)
     assert len(read_messages(settings, settings.topic.answers)) == 2
 

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+from medsift.errors import InputError
 from medsift.featurizers.profile import Profile
 from medsift.stream_app.events import Answer
-from medsift.stream_app.kafka.sending import RecordWriter
+from medsift.stream_app.kafka.sending import RecordWriter, deliver
 from medsift.stream_app.kafka.topics import TopicSpec, configure_topic, describe_topics
 from medsift.stream_app.parsing import RecordParser
 from medsift.stream_app.settings import load_settings
@@ -114,3 +115,13 @@ def test_profiles_load_names_unknown_fields_and_delete_leaves_a_tombstone(
     parsed = RecordParser(settings.input).profile(loaded.value(), loaded.key())
     assert parsed == ("007", Profile(clinical_grade=4, total_patients=12_000), ())
     assert (deleted.key(), deleted.value()) == (b"007", None)
+
+
+def test_a_file_that_breaks_off_says_how_much_was_sent(kafka_settings):
+    def records():
+        yield RecordWriter(kafka_settings).event(Answer("a1", "问", "答"))
+        raise InputError("The file breaks off.")
+
+    with pytest.raises(InputError, match=r"breaks off\.\nSent before that: 1"):
+        deliver(kafka_settings, records())
+    assert len(read_messages(kafka_settings, kafka_settings.topic.answers)) == 1

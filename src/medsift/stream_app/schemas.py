@@ -49,7 +49,8 @@ def as_json(schema: Schema) -> bytes:
 
 def _output(record: type) -> Schema:
     _, parts = msgspec.json.schema_components([record])
-    return _DIALECT | parts.pop(record.__name__) | ({"$defs": parts} if parts else {})
+    own: Schema = parts.pop(record.__name__)
+    return _DIALECT | own | ({"$defs": parts} if parts else {})
 
 
 def _event(record: type[Answer | Question], own_id: str) -> Schema:

@@ -6,10 +6,11 @@ from contextlib import closing
 import msgspec
 import structlog
 
+from medsift.errors import BrokerError
 from medsift.stream_app.kafka import clients
 from medsift.stream_app.kafka.reading import Bounds, Offsets, Reader, read_all
 from medsift.stream_app.kafka.records import DeadLetter, Outgoing, dead_letter_key
-from medsift.stream_app.kafka.transactions import Transactions
+from medsift.stream_app.kafka.transactions import CommitFailed, Fenced, Transactions
 from medsift.stream_app.settings import Settings
 
 _BATCH_RECORDS = 1000
@@ -30,7 +31,7 @@ class Redriven(msgspec.Struct, frozen=True):
 def current_letters(settings: Settings) -> Iterator[DeadLetter]:
     """The letters that no tombstone has erased. Two passes, so that only keys are held."""
     topic = settings.topic.dead_letters
-    latest = {}
+    latest: dict[bytes | None, object] = {}
     for message in read_all(settings, topic):
         if message.value() is None:
             latest.pop(message.key(), None)
@@ -108,11 +109,20 @@ def _commit(
             batch.append(Outgoing(topic, letter.key, letter.value, [*letter.headers], partition))
             size += letter.size
         if len(batch) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
-            transactions.commit(batch)
+            _commit_batch(transactions, batch)
             batch, size = [], 0
     if batch:
-        transactions.commit(batch)
+        _commit_batch(transactions, batch)
     return keys
+
+
+def _commit_batch(transactions: Transactions, batch: list[Outgoing]) -> None:
+    """A failure ends the run, since only reading the letters anew tells what is left to do."""
+    try:
+        transactions.commit(batch)
+    except CommitFailed as error:
+        cause = "Another run took over, or Kafka was too slow." if type(error) is Fenced else error
+        raise BrokerError(f"{cause} Run this again for the rest; nothing is sent twice.") from None
 
 
 def _superseded(settings: Settings, letters: Iterable[DeadLetter]) -> list[str]:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
-from confluent_kafka import KafkaError, KafkaException, Message
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from medsift.errors import BrokerError
+from medsift.errors import BrokerError, InputError
 from medsift.featurizers.profile import Profile
 from medsift.stream_app.events import Answer, Event
 from medsift.stream_app.kafka import clients
@@ -81,11 +81,12 @@ def deliver(settings: Settings, records: Iterable[Outgoing]) -> Counter[str]:
             send(record)
             if failures:
                 break
-    except Exception:  # what came before a damaged part of the file still counts
-        producer.flush()
-        raise
-    while producer.flush(0.2):  # in short steps, so that Ctrl-C is heard
-        pass
+    except InputError as error:
+        _drain(producer)
+        if not delivered:
+            raise
+        raise InputError(f"{error}\nSent before that: {delivered.total():,}.") from None
+    _drain(producer)
     if failures:
         topic, error = failures[0]
         raise BrokerError(
@@ -94,3 +95,8 @@ def deliver(settings: Settings, records: Iterable[Outgoing]) -> Counter[str]:
             f"({clients.explain(settings, error)})"
         )
     return delivered
+
+
+def _drain(producer: Producer) -> None:
+    while producer.flush(0.2):  # in short steps, so that Ctrl-C is heard
+        pass
