@@ -15,7 +15,7 @@ from medsift.stream_app.events import MAX_TEXT_LENGTH
 from medsift.stream_app.rules import Rulebook
 
 KNEE = "跑步后膝盖外侧疼了一个星期，是怎么回事，要怎么治？"
-SOUND = "跑步后膝外侧痛多是髂胫束综合征。先停跑两周，冰敷，外用双氯芬酸凝胶，之后做拉伸，两周不缓解再查核磁。"
+SOUND = "跑步后膝外侧痛多是髂胫束综合征。先停跑两周，冰敷，外用双氯芬酸凝胶，不缓解再查核磁。"
 STROKE = "我奶奶刚才突然晕倒，现在叫不醒"
 EVENTS = [
     Answer("sound", KNEE, SOUND, "q1", "d1"),

@@ -7,7 +7,7 @@ import msgspec
 from threadpoolctl import threadpool_limits
 
 from medsift.errors import InputError
-from medsift.featurizers.language import UNDETERMINED, detect_languages
+from medsift.featurizers.language import detect_languages
 from medsift.featurizers.texts import Texts
 from medsift.model_store.bundle import Bundle, Entry, Origin, Rows, Task
 from medsift.model_store.examples import Example
@@ -88,7 +88,8 @@ def labelled_rows(examples: Sequence[Example], task: Task) -> dict[str, list[Exa
         languages = [own or asked for own, asked in zip(answered_in, languages, strict=True)]
     by_language = defaultdict(list)
     for row, language in zip(rows, languages, strict=True):
-        by_language[language or UNDETERMINED].append(row)
+        if language:
+            by_language[language].append(row)
     return dict(sorted(by_language.items()))
 
 

@@ -83,6 +83,7 @@ class Moderator:
         """Load or compile every kernel now, and raise if this model cannot score."""
         samples = [
             Answer("zh", "头痛三天了，怎么办？", "先量血压，注意休息。", physician_id="p"),
+            Answer("urgent", "他突然昏迷了", "快打120，再加我微信 abc12345"),
             Answer("en", "What helps a headache?", "Rest, and drink water."),
         ]
         self._judge(samples, {"p": Profile()})

@@ -11,6 +11,9 @@ from medsift.model_store.examples import Example
 from medsift.stream_app.events import Answer
 from medsift.stream_app.moderator import Moderator
 from medsift.stream_app.policy import Policy
+from medsift.stream_app.review.learning import measure_holding
+from medsift.stream_app.reviews import Review
+from medsift.stream_app.settings import Settings
 from medsift.stream_app.verdicts import Verdict
 
 Test = Callable[[Example, Verdict], object]
@@ -46,6 +49,17 @@ def measure_outcomes(trials: Sequence[Trial], policy: Policy) -> dict[str, Estim
             if share := estimate(np.concatenate([metrics.mean(flags, w) for w in blocks])):
                 outcomes[name] = share
     return outcomes
+
+
+def measure_live(settings: Settings, reviews: Sequence[Review]) -> dict[str, Estimate]:
+    """Precision and recall of holding on the live topics, once enough has been reviewed."""
+    accuracy = measure_holding(settings, reviews)
+    shares = {"held_answers_that_are_low": accuracy.precision, "low_answers_held": accuracy.recall}
+    return {
+        name: Estimate(share.value, share.low, share.high)
+        for name, share in shares.items()
+        if share.value is not None
+    }
 
 
 def _judge(trial: Trial, policy: Policy) -> list[tuple[Example, Verdict]]:

@@ -18,8 +18,15 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
     subject: str
     results: list[Result]
     outcomes: dict[str, Estimate]  # shares of answers held or blocked, under a policy
+    live: dict[str, Estimate] = {}  # the same on live traffic, as reviewers judged it
     against: str | None = None
     changes: list[Change] = []
+
+    @property
+    def shares(self) -> dict[str, dict[str, Estimate]]:
+        """The tables of shares that have rows, by title."""
+        tables = {"Under the policy": self.outcomes, "Live, as reviewers judged": self.live}
+        return {title: table for title, table in tables.items() if table}
 
 
 def render(evaluation: Evaluation, predictions: Sequence[Predictions]) -> str:

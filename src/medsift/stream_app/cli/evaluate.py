@@ -81,7 +81,7 @@ def evaluate(
     from medsift.model_store.model import Model
     from medsift.model_store.registry import Registry
     from medsift.stream_app.cli.figures import show_evaluation
-    from medsift.stream_app.outcomes import measure_outcomes
+    from medsift.stream_app.outcomes import measure_live, measure_outcomes
     from medsift.stream_app.policy import load_policy
 
     settings = options.start(
@@ -97,8 +97,8 @@ def evaluate(
     other = registry.open(against or settings.model)
     bundle = registry.open(model or settings.model)
     examples, bad_rows = labelled.load_examples(data or [], profiles, settings)
-    if from_reviews:
-        examples += labelled.load_reviews(settings)[1]
+    reviews = labelled.load_reviews(settings) if from_reviews else None
+    examples += reviews.kept_back if reviews else []
 
     if folds or by_source:
         extra, bad_extra = labelled.load_examples(also_train or [], profiles, settings)
@@ -122,6 +122,7 @@ def evaluate(
         subject=subject,
         results=results,
         outcomes=measure_outcomes(trials, rules) if not only or "quality" in only else {},
+        live=measure_live(settings, reviews.decisions) if reviews else {},
         against=other.id if compared else None,
         changes=compare(measure([p for p in before if not only or p.task in only]), results),
     )

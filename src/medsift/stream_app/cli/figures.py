@@ -17,9 +17,9 @@ def show_evaluation(evaluation: Evaluation) -> None:
         if result.source is None:
             out.print(_classes(result))
             out.print(_summaries([r for r in evaluation.results if r.title == result.title]))
-    if evaluation.outcomes:
-        table = _table("Under the policy", "", "share")
-        for name, share in evaluation.outcomes.items():
+    for title, shares in evaluation.shares.items():
+        table = _table(title, "", "share")
+        for name, share in shares.items():
             table.add_row(name.replace("_", " "), str(share))
         out.print(table)
     if evaluation.changes:

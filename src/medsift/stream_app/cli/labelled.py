@@ -3,7 +3,7 @@
 import tomllib
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -12,6 +12,7 @@ from medsift.errors import ConfigError
 if TYPE_CHECKING:
     from medsift.model_store.examples import Example
     from medsift.model_store.training import Recipe
+    from medsift.stream_app.reviews import Review
     from medsift.stream_app.settings import Settings
 
 _PANEL = "Training"
@@ -70,16 +71,20 @@ def load_examples(
     return examples, bad_rows
 
 
-def load_reviews(settings: "Settings") -> tuple[list["Example"], list["Example"]]:
-    """Reviewers' decisions to train on, and the fifth that only evaluation ever sees."""
+class Reviews(NamedTuple):
+    decisions: list["Review"]
+    training: list["Example"]
+    kept_back: list["Example"]  # a fifth of the questions, which only evaluation ever sees
+
+
+def load_reviews(settings: "Settings") -> Reviews:
     from medsift.model_store.evaluation.folds import fold_of
     from medsift.stream_app.review.learning import examples_from, read_reviews
 
-    training: list[Example] = []
-    kept_back: list[Example] = []
-    for example in examples_from(read_reviews(settings)):
-        (training if fold_of(example, _REVIEW_FOLDS) else kept_back).append(example)
-    return training, kept_back
+    reviews = Reviews(read_reviews(settings), [], [])
+    for example in examples_from(reviews.decisions):
+        (reviews.training if fold_of(example, _REVIEW_FOLDS) else reviews.kept_back).append(example)
+    return reviews
 
 
 def make_recipe(

@@ -1,0 +1,29 @@
+"""Run `medsift` in this process, which spares a start-up."""
+
+import io
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from typing import NamedTuple
+from unittest.mock import patch
+
+import pytest
+
+from medsift.stream_app.cli.app import main
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def medsift(*arguments):
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with (
+        patch.object(sys, "argv", ["medsift", *map(str, arguments)]),
+        redirect_stdout(out),
+        redirect_stderr(err),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    return Result(ended.value.code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
