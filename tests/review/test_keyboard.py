@@ -67,3 +67,12 @@ def test_keys_work_under_an_input_method_and_a_held_one_decides_once(tab, settin
     tab.keyboard.press("p")
     reaches(tab, "a3")
     assert decisions(settings) == {"a1": "block", "a2": "publish"}
+
+
+def test_an_empty_queue_shows_new_work_by_itself(tab, feed, url):
+    tab.clock.install()
+    tab.goto(url)
+    feed.judge(an_answer())
+    shown(Client(url), "a1")
+    tab.clock.fast_forward(5000)
+    expect(tab.get_by_text("Start reviewing")).to_be_visible()

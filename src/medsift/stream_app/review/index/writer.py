@@ -29,8 +29,8 @@ class Place(msgspec.Struct, frozen=True, gc=False):
     sent_at: float | None = None
 
     def follows(self, other: "Place") -> bool:
-        if self.partition == other.partition and None not in (self.offset, other.offset):
-            return (self.offset or 0) > (other.offset or 0)
+        if self.partition == other.partition and self.offset is not None:
+            return other.offset is None or self.offset > other.offset
         return (self.sent_at or 0) >= (other.sent_at or 0)
 
 

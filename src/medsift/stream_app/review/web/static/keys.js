@@ -11,13 +11,13 @@ function keyOf(event) {
   return /^(?:Key|Digit)(\w)$/.exec(event.code)?.[1].toLowerCase();
 }
 
-function isTyping({ target }) {
-  return target.matches("select, input:not([type=checkbox], [type=radio])");
+function takesText(element) {
+  return element.matches("select, input:not([type=checkbox], [type=radio])");
 }
 
 addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.isComposing) document.activeElement.blur();
-  if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (takesText(event.target) || event.ctrlKey || event.metaKey || event.altKey) return;
   const control = document.querySelector(`[data-key="${keyOf(event)}"]`);
   if (!control) return;
   event.preventDefault();
@@ -49,3 +49,7 @@ addEventListener("change", ({ target }) => {
   const changed = [...boxes].some((box) => box.checked !== box.defaultChecked);
   document.querySelector(".labels")?.classList.toggle("changed", changed);
 });
+
+if (document.querySelector("[data-reloads]")) {
+  setInterval(() => takesText(document.activeElement) || leaving || location.reload(), 5000);
+}
