@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from medsift.featurizers.atoms import NUMBER, STOP, kind_of
+from medsift.featurizers.atoms import NUMBER, STOP, is_blank, kind_of
 from medsift.featurizers.jit import kernel
 from medsift.featurizers.matching import Matched
 from medsift.featurizers.segmentation import Words
@@ -77,15 +77,16 @@ def _count_words(
     counts = np.zeros((len(offsets) - 1, 10), np.float32)
     for row in range(len(counts)):
         out = counts[row]
-        out[0] = bounds[offsets[row + 1]] - bounds[offsets[row]]
         in_sentence = False
         for token in range(offsets[row], offsets[row + 1]):
-            kind = kind_of(codes[bounds[token]])
+            code, length = codes[bounds[token]], bounds[token + 1] - bounds[token]
+            kind = kind_of(code)
+            out[0] += length * (not is_blank(code))
             if kind > NUMBER:
                 in_sentence &= kind < STOP
                 continue
             role = roles[columns[token]] if columns[token] >= 0 else PLAIN
-            content, length = role != STOPWORD, bounds[token + 1] - bounds[token]
+            content = role != STOPWORD
             out[1] += 1
             out[2] += content
             out[3] += content & first[token]

@@ -60,12 +60,12 @@ def train_heads(
 
 
 def train_stray_head(
-    heads: Heads, fitting: NDArray[np.float32], stray: NDArray[np.float32], share: float
+    heads: Heads, in_place: NDArray[np.float32], stray: NDArray[np.float32], share: float
 ) -> Heads:
-    """Tell good answers from ones moved to another question, of which `share` are expected."""
-    rows = np.c_[np.vstack([fitting, stray]), np.ones(len(fitting) + len(stray))]
-    truth = np.r_[np.zeros(len(fitting)), np.ones(len(stray))]
-    even = np.full(len(rows), np.log(len(stray) / len(fitting)))
+    """Tell answers from good ones moved to another question, of which `share` are expected."""
+    rows = np.c_[np.vstack([in_place, stray]), np.ones(len(in_place) + len(stray))]
+    truth = np.r_[np.zeros(len(in_place)), np.ones(len(stray))]
+    even = np.full(len(rows), np.log(len(stray) / len(in_place)))
     weights = fit_dense(rows, truth, np.ones(len(rows)), even, 0.1)
     dense, bias = heads.dense.copy(), heads.bias.copy()
     dense[:, STRAY], bias[STRAY] = weights[:-1], weights[-1] + np.log(share / (1 - share))

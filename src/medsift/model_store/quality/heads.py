@@ -15,7 +15,7 @@ from medsift.model_store.scores import QualityScores
 
 HEADS = ("high", "stray", "unfit", *REASONS)
 HIGH, STRAY, UNFIT, FIRST_REASON = range(4)
-_OFF_TOPIC = HEADS.index("off_topic")
+OFF_TOPIC = HEADS.index("off_topic")
 
 
 class Heads(msgspec.Struct, frozen=True):
@@ -48,5 +48,5 @@ def scores_of(logits: NDArray[np.float32]) -> QualityScores:
     stray = heads[:, STRAY]
     high = (1 - stray) * heads[:, HIGH]
     joint = heads * ((1 - stray) * (1 - heads[:, HIGH]))[:, None]
-    joint[:, _OFF_TOPIC] += stray
+    joint[:, OFF_TOPIC] += stray
     return QualityScores(high, joint[:, UNFIT] + stray, joint[:, FIRST_REASON:])

@@ -1,6 +1,7 @@
 """The served answer-quality model."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,13 +11,14 @@ from numpy.typing import NDArray
 from medsift.errors import BundleError
 from medsift.featurizers.pairs import Pairs
 from medsift.featurizers.sparse import SparseRows
+from medsift.featurizers.wording import wording_width
 from medsift.model_store.parts import Part
 from medsift.model_store.quality.basis import Basis
 from medsift.model_store.quality.dbn import Dbn
 from medsift.model_store.quality.explanation import contributions
 from medsift.model_store.quality.heads import HIGH, Heads, scores_of
 from medsift.model_store.quality.profile_head import ProfileHead
-from medsift.model_store.quality.reader import Reader
+from medsift.model_store.quality.reader import MEASURES, Reader
 from medsift.model_store.scores import Contribution, QualityScores
 
 METHOD = "dbn-lr"
@@ -43,6 +45,8 @@ class QualityModel:
             self.profile_head = _record(ProfileHead, arrays)
         except KeyError as error:
             raise BundleError(f"the quality model lacks its array {error}; train again") from error
+        if not self._fits_together():
+            raise BundleError("the quality model's arrays do not fit together; train again")
 
     def predict(self, pairs: Pairs) -> QualityScores:
         logits = self.heads.logits(*self.inputs(pairs))
@@ -60,6 +64,21 @@ class QualityModel:
         reading = self.reader.read(pairs)
         units = self.dbn.forward(reading.word_vectors)
         return reading.wording, self.basis.expand(reading.measures, units)
+
+    def _fits_together(self) -> bool:
+        """The kernels check no bounds, so a bundle's shapes are checked before they run."""
+        reader, basis, layers = self.reader, self.basis, self.dbn.layers
+        sizes = [reader.visible_units.max() + 1, *(len(layer.bias) for layer in layers)]
+        dense = len(basis.knots) * (basis.knots.shape[1] - 1) + sizes[-1]
+        return bool(
+            [layer.weights.shape for layer in layers] == list(pairwise(sizes))
+            and len(reader.lexicon) == len(reader.lexicon.weights)
+            and len(reader.words) == len(reader.roles) == len(reader.visible_units)
+            and len(reader.rarity) == len(reader.grams) + 1
+            and len(basis.knots) <= len(MEASURES)
+            and dense == len(basis.center) == len(basis.scale) == len(self.heads.dense)
+            and len(self.heads.wording) == wording_width(reader.grams)
+        )
 
 
 def make_part(

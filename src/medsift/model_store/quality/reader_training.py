@@ -1,14 +1,16 @@
 """Choose a `Reader`'s vocabularies, and learn which words go with which."""
 
 from collections.abc import Iterable
+from string import whitespace
 
 import numpy as np
 import stopwordsiso
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.extmath import randomized_range_finder
 
+from medsift.errors import InputError
 from medsift.featurizers.atoms import find_atoms
 from medsift.featurizers.lexicon import Lexicon
 from medsift.featurizers.matching import Matched, match
@@ -38,11 +40,13 @@ def learn_reader(pairs: Pairs, terms: Iterable[str], visible: int, with_grams: b
     keywords = _columns(words, terms)
     roles[keywords] = KEYWORD
     roles[keywords[:_DOMAIN_WORDS]] = DOMAIN_WORD
-    roles[_columns(words, stopwordsiso.stopwords(["zh", "en"]) | {" ", "\n", "\r"})] = STOPWORD
+    roles[_columns(words, stopwordsiso.stopwords(["zh", "en"]) | set(whitespace))] = STOPWORD
 
     _, answers = match(lexicon.cut(pairs.questions).rows, lexicon.cut(pairs.answers).rows, words)
     counts = _presence(answers, roles != STOPWORD).sum(axis=0)
     commonest = np.argsort(-counts, kind="stable")[: min(visible, np.count_nonzero(counts))]
+    if len(commonest) < 2:
+        raise InputError("the answers have too few words in common to learn from; add more of them")
     units = np.full(len(words), -1, np.int32)
     units[commonest] = np.arange(len(commonest))
 
@@ -63,8 +67,11 @@ def learn_vectors(
     )
     damping = 1 / np.sqrt((asked + said).sum(axis=0) + 3)
     together = (asked * damping).T @ (said * damping)
-    _, _, axes = randomized_svd(together + together.T, _AXES + 1, n_iter=3, random_state=seed)
-    vectors = axes[1:].T * (damping * weights)[:, None]  # the first axis is only word frequency
+    together += together.T
+    span = randomized_range_finder(together, size=2 * _AXES, n_iter=2, random_state=seed)
+    strengths, axes = np.linalg.eigh(span.T @ (together @ span))
+    kept = np.flatnonzero(strengths > 1e-6)[-_AXES - 1 : -1]  # the strongest is only frequency
+    vectors = span @ axes[:, kept] * (damping * weights)[:, None]
     # Lengths are features, so they must not depend on how many rows there were.
     usual = np.linalg.norm((said > 0) @ vectors, axis=1).mean()
     return np.ascontiguousarray(vectors / max(usual, 1e-9), np.float16).astype(np.float32)

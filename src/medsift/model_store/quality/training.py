@@ -21,7 +21,7 @@ from medsift.model_store.quality.head_training import (
     train_stray_head,
     untrained_heads,
 )
-from medsift.model_store.quality.heads import HIGH
+from medsift.model_store.quality.heads import HIGH, OFF_TOPIC
 from medsift.model_store.quality.model import QualityModel, make_part
 from medsift.model_store.quality.pretraining import fold_still_units, pretrain
 from medsift.model_store.quality.profile_head import ProfileHead
@@ -89,7 +89,8 @@ def fit(
         strays = basis.expand(
             _unseen_measures(moved, fold_vectors, targets.folds[good]), units[good]
         )
-        heads = train_stray_head(heads, dense[good], strays, settings.stray_share)
+        in_place = dense[targets.truth[:, OFF_TOPIC] == 0]
+        heads = train_stray_head(heads, in_place, strays, settings.stray_share)
     profile = train_profile_head(ProfileHead.untrained(), pairs, unseen[:, HIGH], targets, rng)
 
     real = targets.calibrates

@@ -1,0 +1,1 @@
+"""How well answer quality is predicted. Run each as `python -m benchmarks.quality.NAME DATA`."""
