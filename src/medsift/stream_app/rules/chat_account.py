@@ -62,13 +62,15 @@ def account_form(name: str) -> str:
 def _introduces(label: Label, found: re.Match[str]) -> bool:
     """The plainer the name, the closer and clearer its label has to be."""
     name, chat = found[0], label.name == "chat-label"
+    if not name[1].isalnum():  # spaced out
+        name = account_form(name)
     if not chat and label.name != "loose-label":
         return False
     if label.gap.endswith("@"):
         return label.distance <= 3
     if _DISTINCTIVE.search(name) and " " not in name:
         return label.distance <= (5 if chat else 2) and len(name) >= 6
-    if not chat:
+    if not chat and (label.gap.strip() != ":" or len(name) < 6):
         return False
     text = found.string
     if not text[max(found.start() - len(label.gap) - 12, 0) : found.end() + 2].isascii():

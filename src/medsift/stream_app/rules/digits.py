@@ -11,7 +11,7 @@ from medsift.stream_app.rules.plain import Plain
 
 _SPELLINGS = (
     "0 零 〇 洞 灵 铃 zero oh ling o",
-    "1 一 壹 幺 妖 腰 one yao yi l i",
+    "1 一 壹 幺 妖 腰 要 one yao yi l i",
     "2 二 贰 两 俩 two er",
     "3 三 叁 仨 山 伞 three san",
     "4 四 肆 four si",

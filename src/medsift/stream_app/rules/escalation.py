@@ -20,15 +20,12 @@ def escalates(answer: str, kind: UrgentKind) -> bool:
 
 
 def _is_urged(reading: Reading, cue: Cue) -> bool:
+    if reading.is_denied(cue, ("denial", "needless")):
+        return False
     for earlier in reading.before(cue):
         if earlier.sentence != cue.sentence or earlier.name == "now":
             break
-        near = earlier.clauses_to(cue) <= 0
-        if (
-            earlier.name == "later"
-            or (earlier.name == "needless" and near)
-            or (earlier.name == "denial" and near and earlier.steps_to(cue) <= 0)
-        ):
+        if earlier.name == "later" or (earlier.name == "needless" and not earlier.clauses_to(cue)):
             return False
     for later in reading.after(cue):
         if cue.clauses_to(later) > 0 or later.name == "now":

@@ -64,6 +64,8 @@ def _is_evident(text: str, groups: list[Group], digits: str, run: list[Group]) -
         return True
     if _AMERICAN.fullmatch(text, groups[0].start, groups[-1].end):
         return True
+    if len(digits) >= 9 and groups == run and all(group.spelled for group in groups):
+        return "1234" not in digits and "4321" not in digits  # not counting aloud
     if not _NATIONAL.fullmatch(digits):
         return False
     marks = {text[left.end : right.start] for left, right in pairwise(groups)}
@@ -138,7 +140,8 @@ def _is_round(groups: list[Group]) -> bool:
 def _is_list(text: str, groups: list[Group]) -> bool:
     """Short values one after another: 1.5-2.5, 8:30-17:30, 0、1、6."""
     marks = [text[left.end : right.start] for left, right in pairwise(groups)]
-    if len(set(marks)) == 1 and len(marks) > 4 and all(len(group.digits) == 1 for group in groups):
+    uniform = len(set(marks)) == 1 or all(group.spelled for group in groups)
+    if uniform and len(marks) > 4 and all(len(group.digits) == 1 for group in groups):
         return False
     short = any(len(group.digits) < 3 for group in groups)
     return short and not _LIST_MARKS.isdisjoint("".join(marks))

@@ -1,7 +1,7 @@
 """One text in which a rule has matched, with the words around the match that may change it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from operator import attrgetter
 
 import msgspec
@@ -15,6 +15,7 @@ _START, _END = attrgetter("start"), attrgetter("end")
 class Cue(msgspec.Struct, frozen=True, gc=False):
     """A phrase found in a text. `start` and `end` index the text as sent."""
 
+    phrase: int
     name: str
     start: int
     end: int
@@ -63,6 +64,16 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
             if cue.steps_to(self.context[index]) > _HORIZON:
                 return
             yield self.context[index]
+
+    def is_denied(self, cue: Cue, denials: Container[str]) -> bool:
+        """Only `light` words part it from a denial: 不要自行停药, but not 不方便的话加我."""
+        for earlier in self.before(cue):
+            if earlier.steps_to(cue) > 0 or earlier.clauses_to(cue) > 0:
+                break
+            if earlier.name != "light":
+                return earlier.name in denials
+            cue = earlier
+        return False
 
     def over(self, start: int, end: int) -> list[Cue]:
         """The context that overlaps a span."""

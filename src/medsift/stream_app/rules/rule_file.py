@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import msgspec
@@ -17,6 +18,7 @@ class RuleFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     means: str = ""
     certain: bool = False
     match: list[str] = []
+    any_two: list[str] = []
     unless: list[str] = []
     words: dict[str, str] = {}
     disguised: dict[str, str] = {}
@@ -75,6 +77,7 @@ def _rule(name: str, file: RuleFile, shared: dict[str, Words]) -> Rule:
     word_list = (shared | _word_lists(file)).__getitem__
     phrase = cache(lambda text: parse_phrase(text, word_list))
     patterns = [[phrase(side) for side in text.split(" + ")] for text in file.match]
+    patterns += map(list, combinations(map(phrase, file.any_two), 2))
     return Rule(name, file.means, file.certain, patterns, [phrase(text) for text in file.unless])
 
 

@@ -17,27 +17,22 @@ _NO_ROWS = np.zeros(0, np.int64)
 
 class RuleSet:
     def __init__(self, rules: Sequence[Rule], context: Context) -> None:
-        owners = {
-            id(side): (rule.name, side)
-            for rule in rules
-            for sides in rule.patterns
-            for side in sides
-        }
-        numbers = {key: number for number, key in enumerate(owners)}
-        self._names = [name for name, _ in owners.values()]
-        self._matcher = Matcher([side for _, side in owners.values()])
+        owned = {id(side): (rule, side) for rule in rules for p in rule.patterns for side in p}
+        numbers = {key: number for number, key in enumerate(owned)}
+        self._names = [rule.name for rule, _ in owned.values()]
+        self._matcher = Matcher([side for _, side in owned.values()])
         self._patterns = [
-            (rule, [numbers[id(side)] for side in sides])
+            (rule, [numbers[id(side)] for side in pattern])
             for rule in rules
-            for sides in rule.patterns
+            for pattern in rule.patterns
         ]
         width = max(len(sides) for _, sides in self._patterns)
         self._sides = np.array([(sides * width)[:width] for _, sides in self._patterns]).T
 
-        context = [*context, *((rule.name, phrase) for rule in rules for phrase in rule.unless)]
-        self._context_names = [name for name, _ in context]
-        self._context_matcher = Matcher([phrase for _, phrase in context])
-        self._exceptions = {rule.name for rule in rules}
+        exceptions = [(rule.name, phrase) for rule in rules for phrase in rule.unless]
+        self._context_size = len(context)
+        self._context_names = [name for name, _ in context + exceptions]
+        self._context_matcher = Matcher([phrase for _, phrase in context + exceptions])
 
     def read(self, plain: Plain, also: NDArray[np.int64] = _NO_ROWS) -> list[Reading]:
         """A reading of each text in which a pattern is complete, and of the rows in `also`."""
@@ -52,61 +47,66 @@ class RuleSet:
         if not len(rows):
             return []
 
+        indexes, patterns = complete[:, rows].T.nonzero()
+        needed = np.zeros_like(present)
+        needed[self._sides[:, patterns], rows[indexes]] = True
+        kept = needed[hits[:, 0], hit_rows]
         few, moved = plain.take(rows)
-        kept = wanted[hit_rows]
         hits = hits[kept]
         hits[:, 1:] -= moved[rows.searchsorted(hit_rows[kept]), None]
-        patterns = defaultdict(list)
-        for pattern, index in np.argwhere(complete[:, rows]).tolist():
-            patterns[index].append(self._patterns[pattern])
-        found = _cues(few, hits, self._names)
-        around = _cues(few, self._context_matcher.scan(few), self._context_names)
+        around = self._context_matcher.scan(few)
+        around = around[np.lexsort((around[:, 0], around[:, 1], around[:, 2]))]
+        is_context = around[:, 0] < self._context_size
+
+        bounds = indexes.searchsorted(np.arange(len(rows) + 1)).tolist()
         return [
-            self._reading(row, patterns[index], found[index], [cue for _, cue in around[index]])
-            for index, row in enumerate(rows.tolist())
+            Reading(row, self._matches(patterns[first:last].tolist(), found, excepted), context)
+            for row, (first, last), found, excepted, context in zip(
+                rows.tolist(),
+                pairwise(bounds),
+                _cues(few, hits, self._names),
+                _cues(few, around[~is_context], self._context_names),
+                _cues(few, _outermost(around[is_context]), self._context_names),
+                strict=True,
+            )
         ]
 
-    def _reading(
-        self,
-        row: int,
-        patterns: list[tuple[Rule, list[int]]],
-        found: list[tuple[int, Cue]],
-        around: list[Cue],
-    ) -> Reading:
-        context: list[Cue] = []
-        excepted: dict[str, set[int]] = {}
-        for cue in around:
-            if cue.name in self._exceptions:
-                excepted.setdefault(cue.name, set()).update(range(cue.start, cue.end))
-                continue
-            if context and context[-1].end == cue.end and context[-1].start <= cue.start:
-                continue
-            while context and context[-1].start >= cue.start:
-                context.pop()
-            context.append(cue)
+    def _matches(self, patterns: list[int], found: list[Cue], exceptions: list[Cue]) -> list[Match]:
+        excepted = {(cue.name, at) for cue in exceptions for at in range(cue.start, cue.end)}
         cues = defaultdict(list)
-        for side, cue in found:
-            if cue.name not in excepted or excepted[cue.name].isdisjoint(range(cue.start, cue.end)):
-                cues[side].append(cue)
-        matches = [Match(rule, [cues[side] for side in sides]) for rule, sides in patterns]
-        return Reading(row, matches, context)
+        for cue in found:
+            if not excepted or excepted.isdisjoint(
+                (cue.name, at) for at in range(cue.start, cue.end)
+            ):
+                cues[cue.phrase].append(cue)
+        return [
+            Match(rule, [cues[side] for side in sides])
+            for rule, sides in map(self._patterns.__getitem__, patterns)
+        ]
 
 
-def _cues(plain: Plain, hits: NDArray[np.int64], names: list[str]) -> list[list[tuple[int, Cue]]]:
-    """For each text, its hits as (phrase, cue)."""
-    first, last = hits[:, 1], hits[:, 2] - 1
-    clauses, sentences = (plain.breaks >= PAUSE).cumsum(), (plain.breaks >= SENTENCE).cumsum()
-    steps_before = np.where(plain.codes[first - 1], plain.steps[first - 1], 0)
+def _outermost(hits: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The hits that lie within no other, given hits in order of end and then of start."""
+    hits = hits[np.unique(hits[:, 2], return_index=True)[1]]
+    later_start = np.minimum.accumulate(hits[::-1, 1])[::-1]
+    outer = np.ones(len(hits), np.bool_)
+    outer[:-1] = hits[:-1, 1] < later_start[1:]
+    return hits[outer]
+
+
+def _cues(plain: Plain, hits: NDArray[np.int64], names: list[str]) -> list[list[Cue]]:
+    """The hits of each text."""
+    phrases, first, last = hits[:, 0].tolist(), hits[:, 1], hits[:, 2] - 1
+    clause_starts = (plain.breaks >= PAUSE).nonzero()[0]
+    sentence_starts = (plain.breaks >= SENTENCE).nonzero()[0]
     columns = (
         plain.origins[first],
         plain.origins[last] + 1,
-        steps_before,
+        np.where(plain.codes[first - 1], plain.steps[first - 1], 0),
         plain.steps[last],
-        clauses[first],
-        clauses[last],
-        sentences[first],
+        clause_starts.searchsorted(first, "right"),
+        clause_starts.searchsorted(last, "right"),
+        sentence_starts.searchsorted(first, "right"),
     )
-    phrases = hits[:, 0].tolist()
-    cues = map(Cue, map(names.__getitem__, phrases), *(column.tolist() for column in columns))
-    numbered = list(zip(phrases, cues, strict=True))
-    return [numbered[a:b] for a, b in pairwise(last.searchsorted(plain.offsets).tolist())]
+    cues = list(map(Cue, phrases, map(names.__getitem__, phrases), *(c.tolist() for c in columns)))
+    return [cues[start:end] for start, end in pairwise(last.searchsorted(plain.offsets).tolist())]

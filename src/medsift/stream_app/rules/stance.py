@@ -6,19 +6,8 @@ _DOUBT_REACH = 10  # steps
 _VERDICT_REACH = 2  # clauses
 
 
-def is_denied(reading: Reading, cue: Cue) -> bool:
-    """A negation stands right before it: 不要自行停药, but not 不方便的话加我."""
-    nearest = next(reading.before(cue), None)
-    return (
-        nearest is not None
-        and nearest.name in ("denial", "doubt", "warning")
-        and nearest.steps_to(cue) <= 0
-        and nearest.clauses_to(cue) <= 0
-    )
-
-
 def is_meant(reading: Reading, cue: Cue) -> bool:
-    if is_denied(reading, cue):
+    if reading.is_denied(cue, ("denial", "doubt", "warning")):
         return False
     for earlier in reading.before(cue):
         if earlier.sentence != cue.sentence or earlier.name == "turn":
