@@ -186,6 +186,6 @@ def test_an_index_deleted_under_a_running_page_is_rebuilt(settings, feed, url):
     feed.judge(an_answer())
     client = Client(url)
     shown(client, "a1")
-    shutil.rmtree(settings.review.index_dir)
+    settings.review.index_dir.rename(settings.review.index_dir.with_name("gone"))
     feed.judge(an_answer("a2"))
     assert decide(client, shown(client, "a1"), "block").status == 200

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from typer.testing import CliRunner
@@ -16,7 +17,11 @@ SECRET = "不能留下的病史"
 
 
 def on_disk(folder, text=SECRET):
-    return any(text.encode() in path.read_bytes() for path in folder.iterdir())
+    for path in sorted(folder.iterdir(), reverse=True):  # the log, and then the file it joins
+        with suppress(FileNotFoundError):
+            if text.encode() in path.read_bytes():
+                return True
+    return False
 
 
 def standing(settings, topic):
