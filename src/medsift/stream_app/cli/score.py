@@ -1,6 +1,7 @@
 """`medsift score`."""
 
 import os
+import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -104,8 +105,13 @@ def _destination(path: Path | None, inputs: list[Path | None]) -> Iterator["Outp
     from medsift.stream_app.files.output import JsonLines, open_output
 
     if path:
-        with open_output(path, inputs) as output:
-            yield output
+        # As an exception, SIGTERM lets the unfinished file be removed.
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        try:
+            with open_output(path, inputs) as output:
+                yield output
+        finally:
+            signal.signal(signal.SIGTERM, before)
     elif sys.stdout.isatty():
         from medsift.stream_app.cli.tables import TerminalTables
 
