@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from uuid import uuid4
 
@@ -101,15 +102,14 @@ class Transactions:
         producer, self._producer = self._producer, None
         if producer is None:
             return
-        try:
-            if not (error.fatal() or error.retriable()):
+        if not (error.fatal() or error.retriable()):
+            with suppress(KafkaException):
                 _repeat(producer.abort_transaction)
                 self._producer = producer
                 return
-        except KafkaException:
-            pass
-        producer.purge(blocking=False)
-        producer.poll(0)
+        with suppress(KafkaException):  # polling raises a fatal error once more
+            producer.purge(blocking=False)
+            producer.poll(0)
 
     def _explained(self, error: KafkaError) -> BrokerError:
         cause = f"{error.name()}: {clients.explain(self._settings, error)}"

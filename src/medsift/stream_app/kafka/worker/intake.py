@@ -76,7 +76,10 @@ class Intake:
     def take(self, limit: int) -> Batch | None:
         """Whatever has arrived, up to `limit` records; None if there is nothing to commit."""
         self._rewind()
-        self._gather(limit)
+        try:
+            self._gather(limit)
+        except KafkaException as failure:
+            self._handle(failure.args[0])
         if not self._events:
             return None
         # Taken before scoring, so that it is stale if the group moves on meanwhile. It must name
