@@ -102,3 +102,9 @@ def test_a_source_that_is_not_verdicts_is_refused(medsift, kafka_settings, files
     ):
         result = medsift("compare", files[0], source, on=kafka_settings)
         assert result.status == 1 and message in result.err and "私事" not in result.err
+
+
+def test_sets_with_no_id_in_common_are_not_called_unchanged(medsift, files):
+    files[1].write_text("")
+    result = medsift("compare", *files)
+    assert "Nothing flipped" not in result.out and "no id in common" in result.err

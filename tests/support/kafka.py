@@ -119,7 +119,7 @@ def read_messages(settings, topic, **options):
 def stream_messages(settings, topic, *, isolation="read_committed"):
     """Every message that the topic holds now, read by code that shares nothing with ours."""
     config = properties(settings) | {
-        "group.id": "test-reader",
+        "group.id": f"{settings.topic_prefix}worker.test",
         "enable.auto.commit": False,
         "enable.partition.eof": True,
         "isolation.level": isolation,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from medsift.stream_app.cli.console import out, printable, progress_bar
+from medsift.stream_app.cli.console import err, out, printable, progress_bar
 from medsift.stream_app.cli.listing import print_listing
 from medsift.stream_app.cli.options import BootstrapServers, Config, TopicPrefix, start
 
@@ -41,12 +41,16 @@ def compare(
             for name, verdicts in sources
         )
     comparison = sets.compare(first, second)
+    shared = comparison.answers.both + comparison.questions.both
     if as_json:
         typer.echo(msgspec.json.encode(comparison))
     else:
         out.print(printable(f"A is {a}; B is {b}."), soft_wrap=True)
         _show_counts(comparison)
-        _show_flips(comparison.flips, limit)
+        if shared:
+            _show_flips(comparison.flips, limit)
+    if not shared:
+        err.print("warning: A and B have no id in common, so nothing was compared.", style="yellow")
 
 
 def _show_counts(comparison: "Comparison") -> None:

@@ -98,10 +98,11 @@ def _workers(settings: Settings) -> Outcomes:
     counts = clients.partition_counts(settings, (settings.topic.answers, settings.topic.questions))
     if not counts:
         return
+    lag = _lag(settings, counts)  # first, as this call waits for a new cluster's coordinator
     admin = clients.admin(settings)
     reply = admin.describe_consumer_groups([group], request_timeout=TIMEOUT_SECONDS)
     members = len(reply[group].result().members)
-    status = f"{members} in the group {group}, with a lag of {_lag(settings, counts):,}."
+    status = f"{members} in the group {group}, with a lag of {lag:,}."
     yield ("ok", status) if members else ("warning", f"{status} Start one with `medsift run`.")
 
 
