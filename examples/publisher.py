@@ -58,7 +58,7 @@ def main(database: str, servers: str = "127.0.0.1:9092", prefix: str = "medsift.
                 handlers[message.topic()](site, json.loads(message.value()))
             except (ValueError, KeyError, TypeError, sqlite3.ProgrammingError):
                 print(f"skipped {message.topic()} offset {message.offset()}", file=sys.stderr)
-            consumer.commit(message)  # after the write, which is safe to repeat
+            consumer.commit(message=message)  # after the write, which is safe to repeat
 
 
 if __name__ == "__main__":

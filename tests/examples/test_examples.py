@@ -53,9 +53,11 @@ def post(settings, *records):
 
 
 def judge(settings, *verdicts):
+    producer = Producer(properties(settings))
     for each in verdicts:
         for record in verdict_records(settings.topic, each):
-            produce(settings, record.topic, [(record.key, record.value)])
+            producer.produce(record.topic, record.value, record.key)
+    assert producer.flush(60) == 0
 
 
 def abort(settings, judged):

@@ -54,12 +54,13 @@ def test_what_faust_cannot_honour_is_refused_without_the_secret(properties, name
     assert "hunter2" not in str(refusal.value)
 
 
-def test_fausts_log_lines_lose_the_records_that_they_quote():
+def test_fausts_log_lines_lose_their_repeats_and_the_records_that_they_quote():
     logger = logging.Logger("faust")
     logger.addHandler(FaustLogs())
     with structlog.testing.capture_logs() as lines:
         logger.warning("dropped %r", {"answer": "secret"})
-        logger.warning("could not send secret")
+        for _ in range(100):
+            logger.warning("could not send secret")
         logger.critical("Crashed reason=%r", ValueError("secret"))
     assert [line.get("line") for line in lines] == ["dropped %r", None, "Crashed reason=%r"]
     assert lines[2]["error"].startswith("ValueError")

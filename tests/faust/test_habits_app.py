@@ -3,17 +3,19 @@
 import json
 import signal
 import sys
+from contextlib import closing
 
 import psutil
 import pytest
-from confluent_kafka import Producer
+from confluent_kafka import Consumer, Producer, TopicPartition
 from typer.testing import CliRunner
 
-from medsift import ConfigError
+from medsift import BrokerError, ConfigError
 from medsift.stream_app.cli.app import app
+from medsift.stream_app.faust.habits.topics import prepare_topics
 from tests.support.habits import HOSPITAL, PHOTO, advice, answer, keyed, verdict
-from tests.support.kafka import produce, properties, read_messages, wait_for
-from tests.support.workers import medsift_process, run_medsift
+from tests.support.kafka import new_settings, produce, properties, read_messages, wait_for
+from tests.support.workers import medsift_process
 
 QUICK = {"MEDSIFT_HABITS__REFRESH_SECONDS": "1"}
 
@@ -24,14 +26,23 @@ def send(settings, records, score=0.9):
     produce(settings, settings.topic.answers, records)
 
 
-def transact(settings, records, *, commit):
+def transact(settings, outcomes):
+    """A transaction for each record's low verdict, which is committed or else aborted."""
     producer = Producer(properties(settings) | {"transactional.id": settings.topic_prefix})
     producer.init_transactions(60)
-    producer.begin_transaction()
-    for key, value in keyed(verdict(record, 0.1) for record in records):
+    for record, commit in outcomes:
+        producer.begin_transaction()
+        [(key, value)] = keyed([verdict(record, 0.1)])
         producer.produce(settings.topic.moderation, value, key)
-    producer.flush(60)
-    (producer.commit_transaction if commit else producer.abort_transaction)(60)
+        producer.flush(60)
+        (producer.commit_transaction if commit else producer.abort_transaction)(60)
+
+
+def lag(settings, topic):
+    group = {"group.id": f"{settings.topic_prefix}worker.habits"}
+    with closing(Consumer(properties(settings) | group)) as consumer:
+        offsets = consumer.committed([TopicPartition(topic, number) for number in (0, 1)], 60)
+        return max(consumer.get_watermark_offsets(each, 60)[1] - each.offset for each in offsets)
 
 
 def standing(settings):
@@ -54,13 +65,16 @@ def test_habits_are_counted_once_from_committed_records_across_a_kill(kafka_sett
     low = [answer(number, physician="low") for number in range(12)]
     garbage = [b"{", b"[]", b"\xff\xfe", None, '{"answer": "私密的病情"}'.encode()]
     produce(settings, topic.answers, garbage + aborted + low)
+    transact(settings, [(low[0], True), *((record, False) for record in aborted)])
+    transact(settings, [(record, True) for record in low * 4])
     produce(settings, topic.moderation, garbage)
-    transact(settings, aborted, commit=False)
-    transact(settings, low, commit=True)
     send(settings, photos[:12] * 2)
 
     with medsift_process(settings, "habits", **QUICK) as first:
         wait_for_flags(settings, {"d1:asks_for_photo": (12, 12), "low:low_scores": (12, 12)})
+        wait_for(
+            lambda: lag(settings, topic.moderation) <= 1, "offsets to pass markers", timeout=15
+        )
         sockets = psutil.Process(first.process.pid).net_connections()
         assert sockets
         assert psutil.CONN_LISTEN not in {each.status for each in sockets}
@@ -115,10 +129,9 @@ def test_two_processes_share_the_physicians_and_one_takes_over(kafka_settings):
     assert all(message.value() for message in read_messages(settings, settings.topic.habits))
 
 
-def test_missing_topics_are_named_and_not_created(kafka_settings):
-    status, output = run_medsift(kafka_settings, "habits", "--topic-prefix", "never-made.")
-    assert status == 1
-    assert "medsift topics create" in " ".join(output.split())
+def test_missing_topics_are_named(kafka):
+    with pytest.raises(BrokerError, match="medsift topics create"):
+        prepare_topics(new_settings(kafka, create=False))
 
 
 def test_without_faust_the_command_says_how_to_install_it(monkeypatch):

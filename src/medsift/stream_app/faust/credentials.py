@@ -45,11 +45,12 @@ def credentials(settings: Settings) -> CredentialsT | None:
 
 
 def _tls(given: dict[str, str]) -> ssl.SSLContext:
-    authority = given.get("ssl.ca.location", "probe")
-    place = "capath" if Path(authority).is_dir() else "cafile"
+    authority = given.get("ssl.ca.location", "probe")  # librdkafka's word for the system's own
+    folder = authority if Path(authority).is_dir() else None
+    file = None if folder or authority == "probe" else authority
     try:
         context = ssl.create_default_context(
-            cadata=given.get("ssl.ca.pem"), **({} if authority == "probe" else {place: authority})
+            cafile=file, capath=folder, cadata=given.get("ssl.ca.pem")
         )
         if certificate := given.get("ssl.certificate.location"):
             password = given.get("ssl.key.password", "")  # with None, OpenSSL would prompt

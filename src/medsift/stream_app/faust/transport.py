@@ -5,9 +5,8 @@ from typing import Any
 
 import faust
 from aiokafka import codec
-from confluent_kafka import TIMESTAMP_CREATE_TIME, Message
 from faust.transport.drivers import aiokafka as driver
-from faust.types import EventT, TopicT
+from faust.types import TP, ConsumerMessage, TopicT
 
 from medsift.errors import ConfigError
 
@@ -23,6 +22,17 @@ class _CommittedConsumer(driver.Consumer):
     def _new_consumer_thread(self) -> driver.AIOKafkaConsumerThread:
         return _CommittedThread(self, loop=self.loop, beacon=self.beacon)
 
+    async def _add_gap(self, tp: TP, offset_from: int, offset_to: int) -> None:
+        """Transaction markers leave gaps in the offsets. Faust ends each one too late, and so
+        commits past only one gap a time, which falls ever further behind a busy worker.
+        """
+        await super()._add_gap(tp, offset_from, offset_to - 1)
+
+    def _to_message(self, tp: TP, record: Any) -> ConsumerMessage:
+        if self._read_offset[tp] == 0 and record.offset > 1:  # the one gap that Faust overlooks
+            self._gap[tp].addi(1, record.offset)
+        return super()._to_message(tp, record)
+
 
 def read_committed(app: faust.App) -> None:
     """Faust has no setting for this, short of `exactly_once`, which doubled records in a crash."""
@@ -37,18 +47,4 @@ def raw_topic(app: faust.App, *names: str, acks: bool = True) -> TopicT:
     """Faust would skip a record that it cannot decode, and quote it in the log."""
     return app.topic(
         *names, key_serializer="raw", value_serializer="raw", allow_empty=True, acks=acks
-    )
-
-
-def as_message(event: EventT) -> Message:
-    """The record as the worker's own client would have given it."""
-    record = event.message
-    return Message(
-        topic=record.topic,
-        partition=record.partition,
-        offset=record.offset,
-        key=record.key,
-        value=record.value,
-        headers=list(record.headers or ()),  # type: ignore[arg-type]
-        timestamp=(TIMESTAMP_CREATE_TIME, round(record.timestamp * 1000)),
     )

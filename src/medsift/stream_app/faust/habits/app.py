@@ -16,8 +16,9 @@ import faust
 import msgspec
 import structlog
 from aiokafka.errors import KafkaError
+from confluent_kafka import Message
 from faust.exceptions import ProducerSendError
-from faust.types import EventT, StreamT
+from faust.types import StreamT
 
 from medsift.errors import BrokerError
 from medsift.stream_app.faust.batches import in_batches
@@ -25,7 +26,7 @@ from medsift.stream_app.faust.habits.keeper import Changes, Keeper
 from medsift.stream_app.faust.habits.observations import Observation
 from medsift.stream_app.faust.habits.observer import Observer, report_unreadable
 from medsift.stream_app.faust.habits.topics import OwnTopics
-from medsift.stream_app.faust.transport import as_message, raw_topic
+from medsift.stream_app.faust.transport import raw_topic
 from medsift.stream_app.flags import Flag, flag_key
 from medsift.stream_app.kafka.decoding import RegistryUnavailable
 from medsift.stream_app.kafka.reading import Unavailable, read_all
@@ -34,6 +35,7 @@ from medsift.stream_app.settings import Settings
 
 T = TypeVar("T")
 
+_encode = msgspec.json.encode
 _pack = msgspec.msgpack.Encoder().encode
 _unpack: Callable[[bytes], Observation] = msgspec.msgpack.Decoder(Observation).decode
 
@@ -69,26 +71,23 @@ class Habits:
             # Long enough for most answers to meet their verdict, and so cost one write.
             await in_batches(stream, self._count, linger=0.5)
 
-        @app.timer(1)
-        async def revisit() -> None:
-            await self._revisit()
+        app.timer(1)(self._revisit)
 
-    async def _observe(self, events: list[EventT]) -> None:
-        messages = [as_message(event) for event in events]
+    async def _observe(self, messages: list[Message]) -> None:
         observed = await _patiently(partial(self._observer.observe, messages))
         await self._write(
             self._record(self._own.observations, physician_id, _pack(observation))
             for physician_id, observation in observed
         )
 
-    async def _count(self, events: list[EventT]) -> None:
+    async def _count(self, messages: list[Message]) -> None:
         observed: dict[str, list[Observation]] = defaultdict(list)
-        for event in events:
+        for message in messages:
             try:
-                observation = _unpack(event.message.value or b"")
-                observed[(event.message.key or b"").decode()].append(observation)
+                observation = _unpack(message.value() or b"")
+                observed[(message.key() or b"").decode()].append(observation)
             except ValueError:
-                report_unreadable([as_message(event)])
+                report_unreadable([message])
         async with self._turn:
             keeper = await self._current_keeper()
             await self._apply(keeper.count(observed, time.time()))
@@ -133,9 +132,7 @@ class Habits:
             for physician_id, ledger in changes.ledgers.items()
         )
         await self._write(
-            Outgoing(
-                self._settings.topic.habits, flag_key(*key), flag and msgspec.json.encode(flag)
-            )
+            Outgoing(self._settings.topic.habits, flag_key(*key), _encode(flag) if flag else None)
             for key, flag in changes.flags.items()
         )
         for (physician_id, habit), flag in changes.flags.items():

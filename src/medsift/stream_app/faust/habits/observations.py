@@ -1,6 +1,7 @@
 """Answers and verdicts, cut down to what habits need. These are stored, and hold no text."""
 
 from hashlib import blake2b
+from typing import Annotated
 
 import msgspec
 
@@ -10,6 +11,8 @@ from medsift.stream_app.faust.habits.sketches import sketch
 from medsift.stream_app.faust.habits.traits import substance, traits_of
 from medsift.stream_app.verdicts import Verdict
 
+Digest = Annotated[bytes, msgspec.Meta(min_length=8, max_length=8)]
+
 Stamp = tuple[int, int]
 """A record's timestamp in milliseconds, and its offset. Of two records, the greater stands."""
 
@@ -18,11 +21,11 @@ class Reply(msgspec.Struct, frozen=True, order=True, array_like=True, tag=1, gc=
     """One version of an answer. The tag names the layout: a new layout takes a new tag."""
 
     stamp: Stamp
-    version: bytes
+    version: Digest  # of the answer's id and content hash
     answer_id: str
     answered_at: int  # milliseconds
-    question: bytes  # a digest
-    sketch: bytes
+    question: Digest
+    sketch: Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
     traits: int
 
 
@@ -30,7 +33,7 @@ class Ruling(msgspec.Struct, frozen=True, order=True, array_like=True, tag=2, gc
     """The verdict on one version of an answer."""
 
     stamp: Stamp
-    version: bytes
+    version: Digest  # of the answer's id and content hash
     low: bool | None  # None where there is neither a score nor a reviewer
     approved: bool = False  # by a reviewer
     urgent: bool = False
