@@ -49,6 +49,11 @@ def test_a_likely_unfit_answer_is_held_whatever_its_score():
     assert outcome(assessment=scored(0.7, unfit=0.6, promotion=0.7)) == ("review", "promotion")
 
 
+def test_a_suspicion_is_not_stated_beside_a_rules_finding():
+    suspect = scored(0.7, unfit=0.6, unhelpful=0.2)
+    assert outcome(found("promotion"), assessment=suspect) == ("review", "promotion")
+
+
 def test_the_model_accuses_only_when_it_is_more_sure_than_not_and_never_of_contact():
     assessment = scored(0.1, contact=0.9, promotion=0.45, template=0.2)
     assert outcome(assessment=assessment) == ("review", "template")

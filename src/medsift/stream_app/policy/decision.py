@@ -46,7 +46,8 @@ def decide(policy: Policy, evidence: Evidence) -> tuple[Action, tuple[Reason, ..
         elif evidence.assessment is None:
             effects.append((policy.actions["unsupported_language"], _UNSUPPORTED))
         else:
-            effects += _score_effects(policy, evidence.assessment)
+            held = any(action != "publish" for action, _ in effects)
+            effects += _score_effects(policy, evidence.assessment, held)
     if not effects:
         return "publish", ()
     effects.sort(key=lambda effect: -_STRICTNESS[effect[0]])
@@ -66,11 +67,13 @@ def _rule_effects(policy: Policy, evidence: Evidence) -> list[tuple[Action, Reas
     return effects
 
 
-def _score_effects(policy: Policy, assessment: Assessment) -> list[tuple[Action, Reason]]:
+def _score_effects(
+    policy: Policy, assessment: Assessment, held: bool
+) -> list[tuple[Action, Reason]]:
     limits = policy.thresholds
     if assessment.score < limits.review_below:
         rule = "low-score"
-    elif assessment.unfit >= limits.unfit_from:
+    elif assessment.unfit >= limits.unfit_from and not held:  # a suspicion adds nothing to proof
         rule = "likely-unfit"
     else:
         return []
