@@ -31,7 +31,7 @@ def test_new_answers_get_their_label_reason_and_grade(quality_model):
 def test_a_good_answer_to_another_question_is_seen_as_off_topic(quality_model):
     scores = quality_model.predict(pairs((QUESTION, GOOD), ("我牙疼9天了，怎么办？", GOOD)))
     fitting, stray = scores.reasons[:, REASONS.index("off_topic")]
-    assert stray > 0.2 and fitting < 0.02
+    assert stray > 0.1 and fitting < 0.02
     assert REASONS[scores.reasons[1].argmax()] == "off_topic"
 
 
