@@ -88,8 +88,11 @@ def producer(settings: Settings, defaults: Properties | None = None) -> Producer
 
 
 def transactional_producer(settings: Settings, transactional_id: str) -> Producer:
-    """The timeout is short because a dead process's open transaction holds up every reader."""
-    defaults = {**_PRODUCER_DEFAULTS, "transaction.timeout.ms": 10_000}
+    defaults = {
+        **_PRODUCER_DEFAULTS,
+        "linger.ms": 100,  # costs no time, since a commit sends at once
+        "transaction.timeout.ms": 10_000,  # a dead process's transaction holds up every reader
+    }
     return _create(Producer, settings, defaults, {"transactional.id": transactional_id})
 
 

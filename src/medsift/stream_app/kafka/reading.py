@@ -91,17 +91,23 @@ class Bounds:
         self._client.close()
 
     def _look_up(self, partitions: Iterable[Partition], moment: int) -> Offsets:
-        self._client.poll(0)  # hands over log lines, which would pile up
-        try:
-            asked = as_list(dict.fromkeys(partitions, moment))
-            found = self._client.offsets_for_times(asked, self._timeout)
-        except KafkaException as failure:
-            raise read_failure(self._settings, failure.args[0]) from None
-        for partition in found:
-            if partition.error or (moment < 0 and partition.offset < 0):
-                error = partition.error or KafkaError(KafkaError.LEADER_NOT_AVAILABLE)
+        """Asks again while a partition is new or changes its leader, which the client does not."""
+        asked = as_list(dict.fromkeys(partitions, moment))
+        deadline = time.monotonic() + self._timeout
+        while True:
+            self._client.poll(0)  # hands over log lines, which would pile up
+            try:
+                found = self._client.offsets_for_times(asked, self._timeout)
+                error = next((partition.error for partition in found if partition.error), None)
+            except KafkaException as failure:
+                found, error = [], failure.args[0]
+            offsets = as_offsets(found)
+            if error is None and (moment >= 0 or len(offsets) == len(asked)):
+                return offsets
+            error = error or KafkaError(KafkaError.LEADER_NOT_AVAILABLE)
+            if error.code() in _NO_RIGHT or time.monotonic() > deadline:
                 raise read_failure(self._settings, error)
-        return as_offsets(found)
+            time.sleep(0.1)
 
 
 class Reader:
