@@ -88,7 +88,9 @@ def running_pipeline(profiles: Sequence[ParsedProfile], review_port: int) -> Ite
                 bootstrap_servers=broker.bootstrap_servers,
                 model="starter",
                 model_store=str(folder / "models"),
-                review=ReviewSettings(port=review_port, index_dir=folder / "review"),
+                review=ReviewSettings.model_validate(
+                    {"port": review_port, "index_dir": folder / "review"}
+                ),
             )
             create_topics(clients.admin(settings), standard_topics(settings.topic, partitions=1))
             writer = RecordWriter(settings)

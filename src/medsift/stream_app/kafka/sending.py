@@ -81,11 +81,11 @@ def deliver(settings: Settings, records: Iterable[Outgoing]) -> Counter[str]:
             send(record)
             if failures:
                 break
-    except InputError as error:
+    except InputError as damage:
         _drain(producer)
         if not delivered:
             raise
-        raise InputError(f"{error}\nSent before that: {delivered.total():,}.") from None
+        raise InputError(f"{damage}\nSent before that: {delivered.total():,}.") from None
     _drain(producer)
     if failures:
         topic, error = failures[0]
