@@ -205,6 +205,23 @@ def test_a_workbook_is_read_as_its_cells_are_shown(tmp_path):
     assert (doctor.physician_id, doctor.profile.effect_satisfaction) == ("7", 97.5)
 
 
+def test_a_merged_cell_holds_for_each_row_that_it_spans(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:D2", "四月")
+        sheet.write_row("A3", HEADER)
+        sheet.write_column("A4", ["1", "2", "3"])
+        sheet.merge_range("B4:B5", "牙疼")
+        sheet.write("B6", "头疼")
+        sheet.write_column("C4", ["补牙", "拔牙", "休息"])
+        sheet.merge_range("D5:D7", "d1")
+    assert read(tmp_path / "merged.xlsx") == [
+        Answer("1", "牙疼", "补牙"),
+        Answer("2", "牙疼", "拔牙", physician_id="d1"),
+        Answer("3", "头疼", "休息", physician_id="d1"),
+    ]
+
+
 def test_no_sheet_of_answers_is_passed_over_in_silence(tmp_path):
     path = workbook(tmp_path / "two.xlsx", april=[HEADER, ROWS[0]], may=[HEADER, ROWS[1]])
     with pytest.raises(InputError, match="--sheet: april, may"):

@@ -14,6 +14,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from medsift.errors import InputError
+from medsift.stream_app.files.merged import fill_merged
 from medsift.stream_app.files.row import QUIET, Row, Watcher
 from medsift.stream_app.files.source import Source
 from medsift.stream_app.files.table import HEAD_ROWS, Cells, Schema, table_rows
@@ -48,7 +49,10 @@ def workbook_rows(
             raise InputError(f"choose a sheet with --sheet: {', '.join((title, *others))}")
         if len(heights) > 1 and not sheet_name:
             watcher.note(f"read only the sheet {title}")
-        yield from table_rows(_cells(book[title], heights[title], watcher), headers[title], schema)
+        chosen: Any = book[title]
+        with chosen._get_source() as xml:
+            rows = fill_merged(_cells(chosen, heights[title], watcher), xml)
+            yield from table_rows(rows, headers[title], schema)
     except (*_DAMAGE, OSError):
         raise InputError("not an xlsx workbook, or a damaged one: save it again") from None
 
