@@ -26,10 +26,9 @@ _DEFAULTS = {
     "socket.nagle.disable": True,
 }
 _CONSUMER_DEFAULTS = {
-    "fetch.max.bytes": 4_000_000,
     "fetch.queue.backoff.ms": 10,
     "fetch.wait.max.ms": 100,
-    "queued.max.messages.kbytes": 8000,
+    "queued.max.messages.kbytes": 2500,  # this bounds each fetch too
 }
 _PRODUCER_DEFAULTS = {
     "compression.type": "lz4",

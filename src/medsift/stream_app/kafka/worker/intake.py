@@ -22,6 +22,7 @@ from medsift.stream_app.kafka.worker.job import Job
 from medsift.stream_app.settings import Settings
 
 _WAIT_SECONDS = 0.2
+_BYTES_BESIDE_A_VALUE = 200
 _TIMINGS = {"session.timeout.ms": 8000, "heartbeat.interval.ms": 500}
 _REFUSALS = {
     KafkaError.GROUP_AUTHORIZATION_FAILED: "Give this user the right to read the group.",
@@ -110,17 +111,19 @@ class Intake:
 
     def _gather(self, limit: int) -> None:
         """Poll record by record, so that a rebalance finds everything in `_events`."""
-        poll, events = self._consumer.poll, self._events
+        poll, events, window = self._consumer.poll, self._events, self._window
         room = self._settings.worker.batch_bytes
         event = poll(_WAIT_SECONDS)
         while event is not None:
-            error = event.error()
-            if error is None or error.code() == KafkaError._PARTITION_EOF:
+            if (error := event.error()) is None:
                 events.append(event)
-                room -= len(event)
+                room -= len(event) + _BYTES_BESIDE_A_VALUE
+                limit -= window is None or window.holds(event)
+            elif error.code() == KafkaError._PARTITION_EOF:
+                events.append(event)
             else:
                 self._handle(error)
-            if len(events) >= limit or room <= 0:
+            if limit <= 0 or room <= 0:
                 return
             event = poll(0)
 
@@ -139,12 +142,8 @@ class Intake:
         records = [event for event in events if event.error() is None]
         if (window := self._window) is None:
             return records, reached
-        return [
-            record
-            for record in records
-            if cast(int, record.offset()) < window.ends.get(partition_of(record), 0)
-            and window.holds(record.timestamp()[1])
-        ], {p: min(offset, window.ends.get(p, 0)) for p, offset in reached.items()}
+        reached = {p: min(offset, window.ends.get(p, 0)) for p, offset in reached.items()}
+        return list(filter(window.holds, records)), reached
 
     def _finish(self, offsets: Offsets) -> None:
         self._committed |= offsets

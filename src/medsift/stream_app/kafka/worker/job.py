@@ -1,13 +1,14 @@
 """What a worker reads and where it writes."""
 
 import re
-from typing import Literal
+from typing import Literal, cast
 
 import msgspec
+from confluent_kafka import Message
 
 from medsift.errors import ConfigError
 from medsift.stream_app.kafka.clients import group_id
-from medsift.stream_app.kafka.reading import Offsets
+from medsift.stream_app.kafka.reading import Offsets, partition_of
 from medsift.stream_app.kafka.records import RecordKind
 from medsift.stream_app.settings import Settings
 from medsift.stream_app.settings.topics import Topics
@@ -22,9 +23,12 @@ class Window(msgspec.Struct, frozen=True):
     since: int | None
     until: int | None
 
-    def holds(self, timestamp: int) -> bool:
-        return (self.since is None or timestamp >= self.since) and (
-            self.until is None or timestamp < self.until
+    def holds(self, record: Message) -> bool:
+        timestamp = record.timestamp()[1]
+        return (
+            cast(int, record.offset()) < self.ends.get(partition_of(record), 0)
+            and (self.since is None or timestamp >= self.since)
+            and (self.until is None or timestamp < self.until)
         )
 
 

@@ -94,7 +94,7 @@ class Metrics(Collector):
         ):
             for label, count in Counter[str](labels).items():
                 counter.labels(label).inc(count)
-        self._missing.inc([verdict.profile for verdict in answers].count("missing"))
+        self._missing.inc([v.profile for v in answers if v.content_hash].count("missing"))
         self._scores.observe([verdict.quality.score for verdict in answers if verdict.quality])
         now = time.time()
         self._latency.observe([now - at / 1000 for at in judged.timestamps if 0 < at < now * 1000])
