@@ -6,6 +6,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 INVISIBLE = "\u200b"
 
 _LOOK_ALIKES = dict(
@@ -20,8 +23,9 @@ _DECORATED_LETTER = re.compile(r"(?:LATIN (?:\w+ )?LETTER|SYMBOL LETTER)(?: SMAL
 
 
 @cache
-def undisguise(character: str) -> str:
+def undisguise(code: int) -> str:
     """The plain character that a folded one imitates (❶, 🅥, Cyrillic о), or `INVISIBLE`."""
+    character = chr(code)
     if character in _LOOK_ALIKES:
         return _LOOK_ALIKES[character]
     if character.isascii() or "\u3400" <= character <= "\u9fff":
@@ -38,15 +42,19 @@ def undisguise(character: str) -> str:
 class Surface:
     """One folded text as a reader sees it: punctuation kept, invisible characters gone."""
 
-    def __init__(self, folded: str) -> None:
-        self.text = "".join(map(undisguise, folded))
-        self._origins: Sequence[int] = range(len(folded))
+    def __init__(self, codes: NDArray[np.uint32]) -> None:
+        self.text = "".join(map(undisguise, codes.tolist()))
+        self._codes = codes
+        self._origins: Sequence[int] = range(len(codes))
         if INVISIBLE in self.text:
             self._origins = [at for at, seen in enumerate(self.text) if seen != INVISIBLE]
             self.text = self.text.replace(INVISIBLE, "")
 
     def span_as_sent(self, start: int, end: int) -> tuple[int, int]:
         return self._origins[start], self._origins[end - 1] + 1
+
+    def has_look_alikes(self, start: int, end: int) -> bool:
+        return any(self._codes[self._origins[at]] != ord(self.text[at]) for at in range(start, end))
 
     def index_of(self, index_as_sent: int) -> int:
         return bisect_left(self._origins, index_as_sent)

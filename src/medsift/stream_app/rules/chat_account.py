@@ -69,7 +69,7 @@ def _introduces(label: Label, found: re.Match[str]) -> bool:
     if label.gap.endswith("@"):
         return label.distance <= 3
     if _DISTINCTIVE.search(name) and " " not in name:
-        return label.distance <= (5 if chat else 2) and len(name) >= 6
+        return label.distance <= (8 if chat else 2) and len(name) >= 6
     if not chat and (label.gap.strip() != ":" or len(name) < 6):
         return False
     text = found.string

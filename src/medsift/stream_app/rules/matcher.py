@@ -28,8 +28,8 @@ class Matcher:
         sizes = [sum(map(len, slot.choices)) for slot in slots]
 
         self._slots_by_word = np.arange(len(slots)).repeat(sizes)[words.argsort()]
-        self._word_bounds = np.bincount(words + 1, minlength=self._index.size + 1).cumsum()
-        self._negates = np.zeros(self._index.size, np.bool_)
+        self._word_bounds = np.bincount(words + 1, minlength=len(self._index.numbers) + 1).cumsum()
+        self._negates = np.zeros(len(self._index.numbers), np.bool_)
         self._negates[self._index.numbers[: len(_NEGATIONS)]] = True
         self._slots = np.array(
             [

@@ -43,7 +43,7 @@ def find_numbers(reading: Reading, surface: Surface) -> Iterator[Detail]:
 
 def national_form(digits: str) -> str:
     """A number without its Chinese or North American prefixes, for comparing."""
-    return re.sub(r"^(?:(?:00)?86(?=\d{10})|1(?=[2-9]\d{9}$))?0?", "", digits)
+    return re.sub(r"^(?:(?:00)?86(?=\d{10}))?(?:1(?=[2-9]\d{9}$))?0?", "", digits)
 
 
 def _evident_numbers(text: str, run: list[Group]) -> Iterator[list[Group]]:
@@ -117,8 +117,9 @@ def _judge(reading: Reading, surface: Surface, groups: list[Group], evident: boo
 
 def _own_label(labels: list[Label]) -> Label | None:
     near = [label for label in labels if label.distance <= _LABEL_DISTANCE.get(label.name, -1)]
-    chat = [label for label in near if label.name == "chat-label"]  # QQ号码 is no phone
-    return next(iter(near if not chat or near[0].name == "record-label" else chat), None)
+    if len(near) > 1 and near[1].name == "chat-label" and near[1].gap.startswith("号"):
+        return near[1]  # QQ号码 is no phone
+    return near[0] if near else None
 
 
 def _is_other_number(text: str, groups: list[Group], digits: str) -> bool:

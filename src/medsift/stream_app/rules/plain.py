@@ -52,7 +52,7 @@ def make_plain(texts: Texts) -> Plain:
     codes = _PLAIN.take(texts.codes)
     if not codes.all():
         for code in set(texts.codes[codes == _UNSEEN].tolist()):
-            _PLAIN[code] = _plain_code(undisguise(chr(code)))
+            _PLAIN[code] = _plain_code(undisguise(code))
         codes = _PLAIN.take(texts.codes)
     return Plain(*_squeeze(codes, texts.offsets))
 
@@ -97,12 +97,13 @@ def _squeeze(
             script = (
                 _HAN if code >= FIRST_HAN or code == 0x25 else _DIGIT if code <= 0x39 else _LETTER
             )
+            written = gap
             if gap == JOINED:
                 gap = JOINED if script == last_script else NEW_SCRIPT
             elif gap == SYMBOL and last_mark == _APOSTROPHE and code == 0x74:  # can't is one word
                 gap = JOINED
             elif last_script == _HAN and gap < NEW_TEXT:
-                if SYMBOL <= last_gap < NEW_TEXT:  # marks around a lone character only disguise it
+                if gap == last_gap:  # like marks around a lone character only disguise it
                     gap = breaks[at - 1] = SYMBOL
                 elif script == _HAN and _SPACE <= last_mark <= _DOT:
                     gap = max(gap, PAUSE)
@@ -110,7 +111,7 @@ def _squeeze(
                 step += 2 if script == _LETTER else 1
             codes[at], origins[at], breaks[at], steps[at] = code, index, gap, step
             at += 1
-            gap, last_gap, last_script, last_mark = JOINED, gap, script, _SKIP
+            gap, last_gap, last_script, last_mark = JOINED, written, script, _SKIP
         codes[at], origins[at], breaks[at], steps[at] = 0, len(text), NEW_TEXT, step
         at += 1
         offsets[row + 1] = at

@@ -1,7 +1,7 @@
 """One text in which a rule has matched, with the words around the match that may change it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container
 from operator import attrgetter
 
 import msgspec
@@ -9,7 +9,7 @@ import msgspec
 from medsift.stream_app.rules.rule_file import Rule
 
 _HORIZON = 60  # steps; nothing further away bears on a cue, which keeps the work linear
-_START, _END = attrgetter("start"), attrgetter("end")
+_START, _END, _LAST_STEP = attrgetter("start"), attrgetter("end"), attrgetter("last_step")
 
 
 class Cue(msgspec.Struct, frozen=True, gc=False):
@@ -40,8 +40,22 @@ class Match(msgspec.Struct, frozen=True, gc=False):
 
     def evidence(self, stands: Callable[[Cue], bool]) -> Cue | None:
         """The first side's first cue that stands, if one stands on every side."""
-        cues = [next(filter(stands, side), None) for side in self.sides]
-        return cues[0] if all(cues) else None
+        first, *others = self.sides
+        reach = self.rule.within
+        if reach is None:
+            cue = next(filter(stands, first), None)
+            return cue if cue and all(any(map(stands, side)) for side in others) else None
+        for cue in first:
+            near = [_near(side, cue, reach) for side in others]
+            if all(near) and stands(cue) and all(any(map(stands, side)) for side in near):
+                return cue
+        return None
+
+
+def _near(side: list[Cue], cue: Cue, reach: int) -> list[Cue]:
+    first = bisect_left(side, cue.step_before - reach, key=_LAST_STEP)
+    near = side[first : bisect_right(side, cue.last_step + reach, key=_LAST_STEP)]
+    return [other for other in near if other.end <= cue.start or other.start >= cue.end]
 
 
 class Reading(msgspec.Struct, frozen=True, gc=False):
@@ -51,19 +65,15 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
     matches: list[Match]
     context: list[Cue]
 
-    def before(self, cue: Cue) -> Iterator[Cue]:
+    def before(self, cue: Cue) -> list[Cue]:
         """The context that starts before the cue, nearest first."""
-        for index in reversed(range(bisect_left(self.context, cue.start, key=_START))):
-            if self.context[index].steps_to(cue) > _HORIZON:
-                return
-            yield self.context[index]
+        first = bisect_left(self.context, cue.step_before - _HORIZON, key=_LAST_STEP)
+        return self.context[first : bisect_left(self.context, cue.start, key=_START)][::-1]
 
-    def after(self, cue: Cue) -> Iterator[Cue]:
+    def after(self, cue: Cue) -> list[Cue]:
         """The context that ends after the cue, nearest first."""
-        for index in range(bisect_right(self.context, cue.end, key=_END), len(self.context)):
-            if cue.steps_to(self.context[index]) > _HORIZON:
-                return
-            yield self.context[index]
+        last = bisect_right(self.context, cue.last_step + _HORIZON, key=_LAST_STEP)
+        return self.context[bisect_right(self.context, cue.end, key=_END) : last]
 
     def is_denied(self, cue: Cue, denials: Container[str]) -> bool:
         """Only `light` words part it from a denial: 不要自行停药, but not 不方便的话加我."""

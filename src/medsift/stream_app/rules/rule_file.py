@@ -13,12 +13,19 @@ _HOME = Path(__file__).parent
 
 
 class RuleFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A file's content. `disguised` lists also match in pinyin, homophones and look-alikes."""
+    """A file's content.
+
+    The rule holds on a pattern from `match`, or on `any_two` of that list together with `given`.
+    `within` keeps the sides of a pattern within so many steps of the first. Lists under
+    `disguised` also match in pinyin, homophones and look-alikes.
+    """
 
     means: str = ""
     certain: bool = False
     match: list[str] = []
     any_two: list[str] = []
+    given: str | None = None
+    within: int | None = None
     unless: list[str] = []
     words: dict[str, str] = {}
     disguised: dict[str, str] = {}
@@ -33,6 +40,7 @@ class Rule(msgspec.Struct, frozen=True):
     certain: bool
     patterns: list[list[Phrase]]
     unless: list[Phrase] = []
+    within: int | None = None
 
 
 Context = list[tuple[str, Phrase]]
@@ -58,7 +66,7 @@ def load_folder(folder: str) -> tuple[list[Rule], Context]:
         for name, texts in file.context.items()
         for text in texts
     ]
-    return [_rule(name, file, shared) for name, file in files.items() if file.match], context
+    return [_rule(name, file, shared) for name, file in files.items() if name[0] != "_"], context
 
 
 def disguises_of(word: str) -> Words:
@@ -77,8 +85,16 @@ def _rule(name: str, file: RuleFile, shared: dict[str, Words]) -> Rule:
     word_list = (shared | _word_lists(file)).__getitem__
     phrase = cache(lambda text: parse_phrase(text, word_list))
     patterns = [[phrase(side) for side in text.split(" + ")] for text in file.match]
-    patterns += map(list, combinations(map(phrase, file.any_two), 2))
-    return Rule(name, file.means, file.certain, patterns, [phrase(text) for text in file.unless])
+    given = [phrase(file.given)] if file.given else []
+    patterns += [[*given, *pair] for pair in combinations(map(phrase, file.any_two), 2)]
+    return Rule(
+        name,
+        file.means,
+        file.certain,
+        patterns,
+        [phrase(text) for text in file.unless],
+        file.within,
+    )
 
 
 def _word_lists(file: RuleFile) -> dict[str, Words]:

@@ -40,14 +40,14 @@ class RuleSet:
         hit_rows = plain.rows_of(hits[:, 1])
         present = np.zeros((len(self._names), len(plain.offsets) - 1), np.bool_)
         present[hits[:, 0], hit_rows] = True
-        complete = present[self._sides].all(axis=0)
-        wanted = complete.any(axis=0)
+        complete = np.bitwise_and.reduce(np.packbits(present, axis=1)[self._sides])
+        wanted = np.unpackbits(np.bitwise_or.reduce(complete), count=present.shape[1])
         wanted[also] = True
         rows = wanted.nonzero()[0]
         if not len(rows):
             return []
 
-        indexes, patterns = complete[:, rows].T.nonzero()
+        indexes, patterns = (complete[:, rows >> 3] & (0x80 >> (rows & 7))).T.nonzero()
         needed = np.zeros_like(present)
         needed[self._sides[:, patterns], rows[indexes]] = True
         kept = needed[hits[:, 0], hit_rows]

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from medsift.errors import ConfigError
-from medsift.featurizers.texts import Texts, fold
+from medsift.featurizers.texts import Texts
 from medsift.stream_app.rules import detail as details
 from medsift.stream_app.rules.allow_list import AllowList
 from medsift.stream_app.rules.characters import Surface
@@ -28,7 +28,7 @@ from medsift.stream_app.rules.web_link import find_addresses
 from medsift.stream_app.verdicts import Reason, ReasonCode
 
 PLATFORM_TERM = "platform-term"
-_HINT = "hint"
+_HINT, _VAGUE = "hint", "vague-invitation"
 _DETAIL_RULES = (
     details.PHONE_NUMBER,
     details.CHAT_ACCOUNT,
@@ -41,7 +41,7 @@ RULES: Mapping[str, ReasonCode] = MappingProxyType(
     | {
         name: cast(ReasonCode, file.means)
         for name, file in read_folder("answers").items()
-        if file.match and file.means != _HINT
+        if file.means not in ("", _HINT)
     }
 )
 
@@ -49,7 +49,7 @@ RULES: Mapping[str, ReasonCode] = MappingProxyType(
 _CHANNELS = {
     "chat-invitation": (details.CHAT_ACCOUNT,),
     "phone-invitation": (details.PHONE_NUMBER,),
-    "vague-invitation": _DETAIL_RULES,
+    _VAGUE: _DETAIL_RULES,
 }
 _CHANNEL_REACH = 8  # characters
 
@@ -77,11 +77,9 @@ class Rulebook:
         for reading in self._rules.read(plain, hinted):
             found: list[Detail] = []
             if reading.row in hinted_rows or any(m.rule.means == _HINT for m in reading.matches):
-                found = _find_details(reading, Surface(fold(answers.originals[reading.row])))
-            first: dict[tuple[str, str], Finding] = {}
-            for finding in self._findings(reading, found):
-                first.setdefault((finding.reason.code, finding.reason.rule), finding)
-            results[reading.row] = tuple(sorted(first.values(), key=lambda f: f.reason.span or ()))
+                start, end = answers.offsets[reading.row : reading.row + 2]
+                found = _find_details(reading, Surface(answers.codes[start:end]))
+            results[reading.row] = _without_repeats(self._findings(reading, found))
         return results
 
     def _findings(self, reading: Reading, found: list[Detail]) -> Iterator[Finding]:
@@ -104,6 +102,15 @@ class Rulebook:
         # An allowed phrase excuses a term inside it, but not a longer term around it.
         phrases = self._allowed.phrases
         return _excepting(rule, [p for p in phrases if not any(p in w and p != w for w in words)])
+
+
+def _without_repeats(findings: Iterator[Finding]) -> tuple[Finding, ...]:
+    first: dict[tuple[str, str], Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.reason.code, finding.reason.rule), finding)
+    if any(finding.certain for finding in first.values()):
+        first.pop(("contact", _VAGUE), None)
+    return tuple(sorted(first.values(), key=lambda finding: finding.reason.span or ()))
 
 
 def _excepting(rule: Rule, phrases: list[str]) -> Rule:
@@ -132,4 +139,6 @@ def _evidence(reading: Reading, match: Match, found: list[Detail]) -> Cue | None
         if detail.rule in _CHANNELS[rule.name]
         for index in range(detail.span[0] - _CHANNEL_REACH, detail.span[1])
     }
-    return match.evidence(lambda cue: cue.end not in explained and is_meant(reading, cue))
+    return match.evidence(
+        lambda cue: explained.isdisjoint(range(cue.start, cue.end + 1)) and is_meant(reading, cue)
+    )

@@ -7,24 +7,26 @@ _IF_REACH = 2  # clauses
 _TIMES = ("now", "past", "habit")
 
 
-def is_under_way(reading: Reading, cue: Cue, lasting: bool) -> bool:
+def is_under_way(reading: Reading, lasting: bool, cue: Cue) -> bool:
     """A `lasting` sign, such as a wish to die, is no less urgent for being a habit."""
-    if reading.is_denied(cue, ("denial", "lacks")):
-        return False
-    before, after = list(reading.before(cue)), list(reading.after(cue))
-    if _is_in_denied_list(before, after, cue) or _is_imagined(before, cue):
-        return False
-    if after and after[0].name == "aftermath" and cue.steps_to(after[0]) <= 0:
-        return False
-    following = {later.name for later in after}
-    around = following.union([earlier.name for earlier in before])
-    if "alarm" in around:
-        return True
-    rest_of_clause = [later.name for later in after if cue.clauses_to(later) <= 0]
-    time = _time(reading, cue, before, rest_of_clause)
-    if "over" in following or time == "past" or (time == "habit" and not lasting):
-        return False
-    return time == "now" or "general" not in rest_of_clause or "person" in around
+    before, after = reading.before(cue), reading.after(cue)
+    preceding, following = [one.name for one in before], [one.name for one in after]
+    if "alarm" not in preceding and "alarm" not in following:
+        if "over" in following:
+            return False
+        clause = [one.name for one in after if one.first_clause <= cue.last_clause]
+        time = _time(reading, cue, before, clause)
+        if time == "past" or (time == "habit" and not lasting):
+            return False
+        general = "general" in clause or preceding[:1] == ["general"]
+        if general and time != "now" and "person" not in preceding + following:
+            return False
+    return not (
+        (following[:1] == ["aftermath"] and cue.steps_to(after[0]) <= 0)
+        or reading.is_denied(cue, ("denial", "lacks"))
+        or _is_in_denied_list(before, after, cue)
+        or _is_imagined(before, cue)
+    )
 
 
 def _is_in_denied_list(before: list[Cue], after: list[Cue], cue: Cue) -> bool:
@@ -56,8 +58,10 @@ def _is_imagined(before: list[Cue], cue: Cue) -> bool:
 
 def _time(reading: Reading, cue: Cue, before: list[Cue], rest_of_clause: list[str]) -> str | None:
     """The time that its own clause gives, where 去年 outweighs 突然; else the last one named."""
-    own = [earlier.name for earlier in before if earlier.clauses_to(cue) <= 0]
-    own += [within.name for within in reading.over(cue.start, cue.end)] + rest_of_clause
-    names = own + [earlier.name for earlier in before]
-    time = next((name for name in names if name in _TIMES), None)
-    return time or ("now" if "sudden" in names else None)
+    names = [one.name for one in before if one.last_clause >= cue.first_clause]
+    names += [one.name for one in reading.over(cue.start, cue.end)] + rest_of_clause
+    names += [one.name for one in before]
+    for name in names:
+        if name in _TIMES:
+            return name
+    return "now" if "sudden" in names else None

@@ -23,7 +23,7 @@ def _kind(reading: Reading) -> UrgentKind | None:
     kind: UrgentKind | None = None
     for match in reading.matches:
         lasting = match.rule.means == "self_harm"
-        if match.evidence(partial(is_under_way, reading, lasting=lasting)):
+        if match.evidence(partial(is_under_way, reading, lasting)):
             if not lasting:
                 return "medical"
             kind = "self_harm"

@@ -21,11 +21,11 @@ _SPELLED_DOT = r" ?(?:[(\[{【]? ?(?:点|dot|dian) ?[)\]}】]?|[(\[{【]\.[)\]}�
 _LOOSE_DOT = r" ?[.。·,、*] ?"
 _DOT = rf"(?:\.|{_SPELLED_DOT}|(?<=www)(?:{_LOOSE_DOT}| )|(?:{_LOOSE_DOT}| )(?={_PLAIN_ENDING}))"
 _HOST = rf"{_LABEL}(?:{_DOT}(?:{_PLAIN_ENDING}|{_LABEL})){{1,8}}"
-_AT = r"(?: ?(?:@|艾特|[(\[{【] ?at ?[)\]}】]|#) ?| at )"
+_AT = r"(?: ?(?:@|艾特|[(\[{【] ?at ?[)\]}】]|#) ?| at (?![\w.+-]{1,64}+@))"
 _ADDRESS = re.compile(
     rf"(?<![a-z0-9])(?:(?P<scheme>h[tx]{{2}}ps?:? ?/{{1,2}} ?)"
     rf"|(?P<user>[a-z0-9][a-z0-9._+-]{{0,63}}+)(?P<at>{_AT}))?"
-    rf"(?P<host>{_HOST})(?P<rest>[/:?#@][!-~]*+)?"
+    rf"(?P<host>{_HOST})(?=(?P<rest>[/:?#@][!-~]{{0,500}}+)?)"
 )
 _MAILBOX = re.compile(
     r"(?<![a-z0-9])([a-z0-9][a-z0-9._-]{3,63}+) ?(?:@|艾特|的| at ) ?"
@@ -44,6 +44,8 @@ def find_addresses(surface: Surface) -> Iterator[Detail]:
         mailed = found["user"] and (found["at"] != " at " or " dot " in written)
         if not (found["scheme"] or _is_host(host, written, marked=bool(mailed or found["rest"]))):
             continue
+        if surface.has_look_alikes(*found.span("host")):  # another host than the one it reads as
+            host += ".invalid"
         if mailed:
             yield Detail(
                 EMAIL_ADDRESS, f"{found['user']}@{host}", surface.span_as_sent(*found.span())
@@ -68,7 +70,7 @@ def _is_plain(written: str) -> bool:
 def _is_host(host: str, written: str, marked: bool) -> bool:
     """A missing space after a full stop ("see a doctor.Top tip") does not make a link."""
     labels = host.split(".")
-    if labels[0] == "www" and len(labels) > 2:
+    if (labels[0] == "www" and len(labels) > 2) or "com" in labels[1:-1]:
         return True
     if labels[-1] not in _ENDINGS:
         return False

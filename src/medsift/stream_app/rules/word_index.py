@@ -14,17 +14,18 @@ _LONG_WORD = 4  # steps; so long a word is no accident, even with a comma in it
 class WordIndex:
     """A trie of the words read backwards. A node's number is its place in a hash table of edges.
 
-    `numbers` gives each word's node, which is the same for equal words and is below `size`.
+    `numbers` gives each word's number: the place of one of its copies in `words`.
     """
 
     def __init__(self, words: Sequence[str]) -> None:
         codes = np.frombuffer("\0".join(["", *words]).encode("utf-16-le"), np.uint16)
-        self.size = 1 << (len(codes) * 5 // 4).bit_length()
-        self._edges = np.zeros(self.size, np.int64)
+        size = 1 << (len(codes) * 5 // 4).bit_length()
+        self._edges = np.zeros(size, np.int64)
         self._endings = np.zeros((2, 0x10000), np.bool_)
-        self.numbers = _insert(codes, self._edges, self._endings)
-        self._is_word = np.zeros(self.size, np.bool_)
-        self._is_word[self.numbers] = True
+        nodes = _insert(codes, self._edges, self._endings)
+        self._words = np.full(size, -1, np.int32)
+        self._words[nodes] = np.arange(len(words))
+        self.numbers = self._words[nodes]
 
     def find(self, plain: Plain) -> NDArray[np.int32]:
         """A row (word, start, end) for each occurrence, by `end` and then shortest first.
@@ -32,7 +33,7 @@ class WordIndex:
         No occurrence is a piece of a longer English word or number, nor joins two clauses' ends.
         """
         return _find(
-            plain.codes, plain.breaks, plain.steps, self._edges, self._endings, self._is_word
+            plain.codes, plain.breaks, plain.steps, self._edges, self._endings, self._words
         )
 
 
@@ -79,7 +80,7 @@ def _find(
     steps: NDArray[np.int32],
     edges: NDArray[np.int64],
     endings: NDArray[np.bool_],
-    is_word: NDArray[np.bool_],
+    words: NDArray[np.int32],
 ) -> NDArray[np.int32]:
     lasts, count, previous = np.empty(len(codes) + 1, np.int32), 0, 0
     for at in range(len(codes) - 1):  # without a branch, as most places end no word
@@ -97,10 +98,10 @@ def _find(
                 break
             whole = codes[start] >= FIRST_HAN or breaks[start] != JOINED
             long = steps[last] - steps[start] + 1 >= _LONG_WORD
-            if is_word[node] and whole and (long or not parted):
-                found.append((node, start, last + 1))
+            if words[node] >= 0 and whole and (long or not parted):
+                found.append((words[node], start, last + 1))
             parted |= breaks[start] >= CLAUSE
     table = np.empty((len(found), 3), np.int32)
-    for row, (node, start, end) in enumerate(found):
-        table[row, 0], table[row, 1], table[row, 2] = node, start, end
+    for row, (word, start, end) in enumerate(found):
+        table[row, 0], table[row, 1], table[row, 2] = word, start, end
     return table
