@@ -163,6 +163,12 @@ def test_a_method_from_a_later_release_is_named():
         load_topics(replace(part_of("topics", "blend"), method="oracle"))
 
 
+def test_a_part_whose_tables_are_too_short_is_refused_on_loading():
+    part = part_of("topics", "blend")
+    with pytest.raises(ValueError, match="do not match"):
+        load_topics(replace(part, arrays=part.arrays | {"contexts": part.arrays["contexts"][:-1]}))
+
+
 def test_serving_imports_no_training_library():
     script = (
         "import pickle, sys\n"

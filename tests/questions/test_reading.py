@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from medsift.featurizers.questions.cues import CUES
 from medsift.featurizers.questions.fields import BUCKETS, FIELDS, MULTIPLIER, field_ngrams
-from medsift.featurizers.questions.reading import ASKING, ENDING, ENDING_UNITS, reader_for
+from medsift.featurizers.questions.reading import ASKING, ENDING, OPENING, reader_for
 from medsift.featurizers.texts import Texts
 
 PIECES = [*"头痛药吗什么科，。？ \n1.5", "what ", "treatments", "想得到怎样的帮助"]
@@ -65,8 +65,9 @@ def test_an_english_sentence_is_one_clause():
     assert (reading.zones & ASKING).tolist() == [0] * 3 + [1] * 8
 
 
-def test_the_last_units_are_the_ending():
-    assert (read("痛" * 40).zones == ENDING).tolist() == [False] * 15 + [True] * ENDING_UNITS
+def test_the_first_units_are_the_opening_and_the_last_the_ending():
+    zones = read("痛" * 40, "痛").zones.tolist()
+    assert zones == [OPENING] * 14 + [0] + [ENDING] * 25 + [OPENING | ENDING]
 
 
 def test_the_order_of_the_cue_table_does_not_matter():

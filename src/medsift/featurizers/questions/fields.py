@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsift.featurizers.jit import kernel
-from medsift.featurizers.questions.reading import ASKING, ENDING, Reading
+from medsift.featurizers.questions.reading import ASKING, ENDING, OPENING, Reading
 from medsift.featurizers.sparse import SparseRows
 
 BUCKETS = 1 << 17
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _TOP_BITS = np.uint64(64 - 17)
+_BEFORE = np.uint64(0xFFFFFFFF)  # what an n-gram sees before the first unit
 
 
 class Field(NamedTuple):
@@ -20,7 +21,7 @@ class Field(NamedTuple):
     of_cues: bool
     zone: int
     shortest: int
-    longest: int
+    longest: int  # at most 3
     weight: float
     damping: float
 
@@ -28,6 +29,7 @@ class Field(NamedTuple):
 FIELDS = (
     Field(of_cues=False, zone=0, shortest=1, longest=2, weight=0.25, damping=0.25),
     Field(of_cues=False, zone=ASKING, shortest=1, longest=3, weight=0.3, damping=0.25),
+    Field(of_cues=False, zone=OPENING, shortest=1, longest=2, weight=0.2, damping=0.25),
     Field(of_cues=False, zone=ENDING, shortest=1, longest=2, weight=0.15, damping=0.25),
     Field(of_cues=True, zone=0, shortest=1, longest=1, weight=0.05, damping=0.0),
     Field(of_cues=True, zone=ASKING, shortest=1, longest=1, weight=0.1, damping=0.0),
@@ -55,21 +57,22 @@ def _hash_fields(
     columns = np.empty(room, np.int32)
     offsets = np.zeros(len(bounds), np.int64)
     unseen = np.ones(BUCKETS, np.uint8)
-    count = 0
+    count = np.uint64(0)  # unsigned, so that indexing needs no check for a negative
     for row in range(len(bounds) - 1):
         start, end = bounds[row], bounds[row + 1]
         for number, field in enumerate(fields):
             symbols = cues if field[0] else units
             zone, shortest, longest = int(field[1]), int(field[2]), int(field[3])
-            first = count
-            for last in range(start, end):
+            first, salt = count, np.uint64(number + 1) * MULTIPLIER
+            window = (_BEFORE, _BEFORE, _BEFORE)
+            for last in range(np.uint64(start), np.uint64(end)):
+                window = (np.uint64(symbols[last]), window[0], window[1])
                 if zones[last] & zone != zone:
                     continue
-                key = np.uint64(number + 1) * MULTIPLIER
-                for back in range(longest):
-                    symbol = symbols[last - back] if last - back >= start else 0xFFFFFFFF
-                    key = (key ^ np.uint64(symbol)) * MULTIPLIER
-                    if back + 1 >= shortest:
+                key = salt
+                for back in range(3):
+                    key = (key ^ window[back]) * MULTIPLIER
+                    if shortest <= back + 1 <= longest:
                         column = key >> _TOP_BITS
                         columns[count] = column
                         count += unseen[column]  # a repeat is overwritten, with no branch
@@ -77,6 +80,6 @@ def _hash_fields(
             value = field[4] / (count - first + 5) ** field[5]
             for index in range(first, count):
                 values[index] = value
-                unseen[columns[index]] = 1
+                unseen[np.uint32(columns[index])] = 1
         offsets[row + 1] = count
     return values[:count], columns[:count], offsets

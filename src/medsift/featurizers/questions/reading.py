@@ -1,7 +1,8 @@
 """A question as units, each marked with its cue class and with where it stands.
 
 A unit is a Chinese character, the stem of a spaced word, a number or a mark. Most of a patient's
-message is history, so the clauses that ask something are marked, and so is the end.
+message is history, so the clauses that ask something are marked, and so are the opening
+(often a title) and the end.
 """
 
 from functools import cache
@@ -19,9 +20,9 @@ from medsift.featurizers.sparse import Keys
 from medsift.featurizers.texts import Texts
 from medsift.featurizers.vocabulary import Vocabulary, column_of
 
-ASKING, ENDING = 1, 2  # the bits of a zone
-ZONES = 4
-ENDING_UNITS = 25
+ASKING, OPENING, ENDING = 1, 2, 4  # the bits of a zone
+ZONES = 8
+OPENING_UNITS, ENDING_UNITS = 14, 25
 STEM_LETTERS = 6
 
 _NUMBER, _STOP, _QUESTION_MARK = ord("0"), ord("。"), ord("?")
@@ -165,9 +166,9 @@ def mark_units(
     cues = np.zeros(len(units), np.uint32)
     zones = np.zeros(len(units), np.uint8)
     for row in range(len(offsets) - 1):
-        clause, end = offsets[row], offsets[row + 1]
-        asking = requested = False
-        for index in range(offsets[row], end):
+        start, end = offsets[row], offsets[row + 1]
+        clause, asking, requested = start, False, False
+        for index in range(start, end):
             key = EMPTY_KEY
             for earlier in range(index, clause - 1, -1):
                 key = extend_key(key, units[earlier])
@@ -180,9 +181,10 @@ def mark_units(
             asking |= role == _ASKS or units[index] == _QUESTION_MARK
             requested |= role == _REQUESTS
             if closes[index]:
-                for member in range(clause, index + 1):
-                    zones[member] = ASKING * (asking or requested) + ENDING * (
-                        end - member <= ENDING_UNITS
-                    )
+                zones[clause : index + 1] = ASKING * (asking or requested)
                 clause, asking = index + 1, False
+        for index in range(start, min(start + OPENING_UNITS, end)):
+            zones[index] |= OPENING
+        for index in range(max(start, end - ENDING_UNITS), end):
+            zones[index] |= ENDING
     return cues, zones

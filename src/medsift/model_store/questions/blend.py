@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from medsift.featurizers.jit import kernel
 from medsift.featurizers.questions.fields import BUCKETS, field_ngrams
-from medsift.featurizers.questions.reading import Reader, reader_for
+from medsift.featurizers.questions.reading import ZONES, Reader, reader_for
 from medsift.featurizers.sparse import SparseRows
 from medsift.featurizers.texts import Texts
 from medsift.featurizers.vocabulary import Vocabulary
 from medsift.model_store.parts import Part
-from medsift.model_store.questions.convolution import Convolution, Network, windows_of
+from medsift.model_store.questions.convolution import FIRST_UNIT, Convolution, Network, windows_of
 
 BLEND = "blend"
 
@@ -26,6 +26,9 @@ class Blend:
         arrays = part.arrays
         self._reader = reader_for(part.meta["cues"])
         self._units = Vocabulary(arrays["units"], np.ones(len(arrays["units"]), np.float32))
+        rows = len(arrays["embeddings"]), len(arrays["contexts"])
+        if rows != (FIRST_UNIT + len(self._units), self._reader.classes * ZONES):
+            raise ValueError("its tables do not match its units and cues")  # kernels check no index
         self._convolution = Convolution(
             Network(*(arrays[name].astype(np.float32) for name in Network._fields))
         )

@@ -11,7 +11,7 @@ _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 class QuestionSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     method: Literal["blend", "paper"] = "blend"
-    svm_cost: _Positive = 0.15
+    svm_cost: _Positive = 0.25
 
     # The blend: an n-gram SVM and a convolution.
     filters: _Count = 128
