@@ -22,6 +22,7 @@ _TECHNICAL = re.compile(
     r"|scl|cyfra|nct|rs|pm|ph|bmi|[hzsjb](?=\d{8}$))[-\s]?[a-z]?\d[\w.-]*"
     r"|.*\d(?:mg|ml|g|iu|mcg|mm|cm|kg|am|pm)|app|apps|pay|video|group|photo|report|mri|wifi|word|pdf"
 )
+_CODE = re.compile(r"[a-z]{1,3}-?\d{2,4}|(?:[a-z]{1,2}\d)+")  # azd9291, pt2n1m0
 _INTRODUCTION = re.compile(r"(?:\W|号码?|[帐账]号|id|就?是|为|叫|名|搜索?|请?加|我|同号|哦)*+")
 _ENGLISH_INTRODUCTION = re.compile(r"(?:\W|at|is|me|as)*?(?:[:@]|(?:id|handle|name)(?: is)?)\W*")
 _PICTURE_LABEL = re.compile(r"[+➕🛰🐧💚📱📲👉]\W?我?\W{0,2}$")
@@ -64,7 +65,9 @@ def _introduces(label: Label, found: re.Match[str]) -> bool:
     name, chat = found[0], label.name == "chat-label"
     if not name[1].isalnum():  # spaced out
         name = account_form(name)
-    if not chat and label.name != "loose-label":
+    if label.name not in ("chat-label", "loose-label", "verb-label"):
+        return False
+    if _CODE.fullmatch(name) and (label.name == "verb-label" or label.distance > 3):
         return False
     if label.gap.endswith("@"):
         return label.distance <= 3

@@ -98,6 +98,6 @@ def _chain(
             starts[newest[slot]] = origin  # of words that end together, the longest comes last
     whole = np.nonzero(phrases[:count] >= 0)[0]
     hits = np.empty((len(whole), 3), np.int64)
-    for row, entry in enumerate(whole):
-        hits[row, 0], hits[row, 1], hits[row, 2] = phrases[entry], starts[entry], ends[entry]
+    for row, hit in enumerate(whole):
+        hits[row, 0], hits[row, 1], hits[row, 2] = phrases[hit], starts[hit], ends[hit]
     return hits

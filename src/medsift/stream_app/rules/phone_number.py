@@ -21,7 +21,14 @@ _UNIT = re.compile(
     r"|(?:[mμunpk]?(?:g|l|mol|iu|u)|copies|cfu|cells|units?|mmhg|kcal|steps|dollars)(?![a-z]))"
 )
 _LIST_MARKS = frozenset("/、,~.:;")
-_LABEL_DISTANCE = {"loose-label": 1, "chat-label": 3, "phone-label": 4, "record-label": 3}
+_LABEL_DISTANCE = {
+    "verb-label": 1,
+    "loose-label": 1,
+    "chat-label": 3,
+    "phone-label": 4,
+    "record-label": 3,
+}
+_SHORTEST = {"chat-label": 5, "loose-label": 7, "phone-label": 7, "verb-label": 8}
 
 
 def find_numbers(reading: Reading, surface: Surface) -> Iterator[Detail]:
@@ -81,38 +88,39 @@ def _is_evident(text: str, groups: list[Group], digits: str, run: list[Group]) -
 
 
 def _judge(reading: Reading, surface: Surface, groups: list[Group], evident: bool) -> Detail | None:
-    text, start, end = surface.text, groups[0].start, groups[-1].end
-    digits = "".join([group.digits for group in groups])
-    labels = list(labels_before(reading, surface, start))
+    labels = list(labels_before(reading, surface, groups[0].start))
     label = _own_label(labels)
-    name = label.name if label else None
-    if name == "record-label" or _UNIT.match(text, end):
+    if not _is_contact(surface.text, groups, label, evident):
         return None
-    if not label and "a" <= text[start - 1 : start] <= "z":  # part of a code: H20051234
-        return None
-    mobile = _MOBILE.fullmatch(digits[-11:]) is not None
-    if evident:
-        found = mobile or name is not None or not _is_round(groups)
-    elif text[start - 1 : start] == "+" and 10 <= len(digits) <= 15:
-        found = groups[0].digits[0] != "0" and not _is_list(text, groups)
-    else:
-        shortest = {"chat-label": 5, "loose-label": 7, "phone-label": 7}.get(name or "", 16)
-        found = shortest <= len(digits) <= 15 and not _is_other_number(text, groups, digits)
-    if not found:
-        return None
-    value = national_form(digits)
+    start, end = surface.span_as_sent(groups[0].start, groups[-1].end)
+    value = national_form(_digits(groups))
+    if label and (label.name == "chat-label" or (label.name == "loose-label" and not evident)):
+        return Detail(CHAT_ACCOUNT, value, (label.start, end), public=is_public_number(value))
+    # Calling it a crisis line excuses a landline, but not a mobile.
     crisis = any(label.name == "crisis-label" and label.distance <= 6 for label in labels)
-    rule = (
-        CHAT_ACCOUNT
-        if name == "chat-label" or (name == "loose-label" and not evident)
-        else PHONE_NUMBER
-    )
-    first, last = surface.span_as_sent(start, end)
-    personal = rule == CHAT_ACCOUNT or (mobile and not text.startswith(("1-", "1 "), start))
-    public = is_public_number(value) or (crisis and not personal)
-    return Detail(
-        rule, value, (label.start if label and rule == CHAT_ACCOUNT else first, last), public=public
-    )
+    mobile = _MOBILE.search(_digits(groups)) and groups[0].digits != "1"
+    public = is_public_number(value) or (crisis and not mobile)
+    return Detail(PHONE_NUMBER, value, (start, end), public=public)
+
+
+def _is_contact(text: str, groups: list[Group], label: Label | None, evident: bool) -> bool:
+    digits, preceding = _digits(groups), text[groups[0].start - 1 : groups[0].start]
+    if label and label.name == "record-label":
+        return False
+    if label and evident and label.name in ("phone-label", "chat-label") and not _is_round(groups):
+        return True
+    if _UNIT.match(text, groups[-1].end) or (not label and "a" <= preceding <= "z"):  # H20051234
+        return False
+    if evident:
+        return bool(label or _MOBILE.search(digits)) or not _is_round(groups)
+    if preceding == "+" and 10 <= len(digits) <= 15:
+        return digits[0] != "0" and not _is_list(text, groups)
+    fits = label is not None and _SHORTEST[label.name] <= len(digits) <= 15
+    return fits and not _is_other_number(text, groups, digits)
+
+
+def _digits(groups: list[Group]) -> str:
+    return "".join([group.digits for group in groups])
 
 
 def _own_label(labels: list[Label]) -> Label | None:

@@ -13,7 +13,10 @@ _START, _END, _LAST_STEP = attrgetter("start"), attrgetter("end"), attrgetter("l
 
 
 class Cue(msgspec.Struct, frozen=True, gc=False):
-    """A phrase found in a text. `start` and `end` index the text as sent."""
+    """A phrase found in a text, under its rule's or context's name.
+
+    `start` and `end` index the text as sent.
+    """
 
     phrase: int
     name: str

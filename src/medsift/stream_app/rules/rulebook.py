@@ -36,13 +36,10 @@ _DETAIL_RULES = (
     details.EMAIL_ADDRESS,
 )
 
+_MEANINGS = dict.fromkeys(_DETAIL_RULES, "contact")
+_MEANINGS |= {name: file.means for name, file in read_folder("answers").items()}
 RULES: Mapping[str, ReasonCode] = MappingProxyType(
-    dict.fromkeys(_DETAIL_RULES, cast(ReasonCode, "contact"))
-    | {
-        name: cast(ReasonCode, file.means)
-        for name, file in read_folder("answers").items()
-        if file.means not in ("", _HINT)
-    }
+    {name: cast(ReasonCode, code) for name, code in _MEANINGS.items() if code not in ("", _HINT)}
 )
 
 # An invitation that leads to one of these details is judged by the detail, which may be allowed.

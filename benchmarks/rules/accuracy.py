@@ -1,0 +1,49 @@
+"""What the rules catch and wrongly flag: `python -m benchmarks.rules.accuracy DATA`."""
+
+import json
+import sys
+import zlib
+from collections import Counter
+from pathlib import Path
+
+from medsift.featurizers.texts import Texts
+from medsift.stream_app.rules import Rulebook, find_urgent
+from tests.rules.outcomes import BATCHES, is_met
+
+
+def read_rows(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def report(name, outcomes):
+    print(f"{name:<44}{sum(outcomes):>5} of {len(outcomes):<6}{sum(outcomes) / len(outcomes):.2%}")
+
+
+def main(data):
+    rulebook = Rulebook()
+    # The rules were written with the even half in view.
+    rows = read_rows(data / "answers.zh.jsonl")
+    rows = [row for row in rows if zlib.crc32(row["question"].encode()) % 2]
+    checked = list(zip(rows, rulebook.check(Texts([row["answer"] for row in rows])), strict=True))
+    good = [findings for row, findings in checked if row["quality"] == "high"]
+    report("good answers flagged", [bool(findings) for findings in good])
+    report("good answers blocked", [any(f.certain for f in findings) for findings in good])
+    report("grade 1 answers flagged", [bool(found) for row, found in checked if row["grade"] == 1])
+
+    labels = {row["question"]: row["urgent"] for row in rows}
+    marked = [kind is not None for kind in find_urgent(Texts(list(labels)))]
+    report("questions marked urgent", marked)
+    urgent = [mark for mark, label in zip(marked, labels.values(), strict=True) if label]
+    report("of those model-labelled urgent", urgent)
+    for name in ("topics.zh.jsonl", "questions.en.jsonl"):
+        kinds = find_urgent(Texts([row["question"] for row in read_rows(data / name)]))
+        report(f"marked urgent in {name}", [kind is not None for kind in kinds])
+
+    for name, cases in BATCHES.items():
+        met = Counter(case["expect"] for case in cases if is_met(case, rulebook))
+        totals = Counter(case["expect"] for case in cases)
+        print(name, *(f"{expect} {met[expect]}/{n}" for expect, n in totals.items()), sep="  ")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

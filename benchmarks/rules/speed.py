@@ -1,0 +1,86 @@
+"""What the rules cost, and that the cost is linear: `python -m benchmarks.rules.speed DATA`."""
+
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks.rules.accuracy import read_rows
+from medsift.featurizers.texts import Texts
+from medsift.stream_app.rules import Rulebook, escalates, find_urgent
+from medsift.stream_app.rules.rule_file import load_folder, read_folder
+from medsift.stream_app.rules.rule_set import RuleSet
+
+BATCH = 500
+REPEATED = [
+    *(
+        "1",
+        "1 ",
+        "一",
+        "0.",
+        "*",
+        "a",
+        "a.",
+        "a ",
+        "o",
+        "a@",
+        "www.",
+        "a.com/",
+        "138 ",
+        "ab12 ",
+        "vx",
+    ),
+    *(
+        "微信",
+        "加我微信",
+        "不要加微信",
+        "不",
+        "包治",
+        "不能保证治愈",
+        "彻底治愈偏方",
+        "不是彻底治愈糖尿病",
+    ),
+    *("昏迷", "没有昏迷", "如果突然抽搐冷汗", "不用去急诊"),
+]
+
+
+def cpu_seconds(work, repeats=7):
+    def once():
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def build_everything():
+    read_folder.cache_clear()
+    load_folder.cache_clear()
+    return [RuleSet(*load_folder(folder)) for folder in ("answers", "questions", "care")]
+
+
+def main(data):
+    rows, check = read_rows(data / "answers.zh.jsonl"), Rulebook().check
+    for field, rule in (("answer", check), ("question", find_urgent)):
+        texts = [row[field] for row in rows]
+        batches = [texts[start : start + BATCH] for start in range(0, len(texts), BATCH)]
+        folding = sum(cpu_seconds(partial(Texts, batch)) for batch in batches)
+        rules = sum(cpu_seconds(partial(rule, Texts(batch))) for batch in batches)
+        print(
+            f"{field}: {rules / len(texts) * 1e6:.1f} µs, {rules / folding:.1f} times its folding"
+        )
+    print(f"building every rule: {cpu_seconds(build_everything) * 1e3:.0f} ms")
+
+    def everything(text):
+        return check(Texts([text])), find_urgent(Texts([text])), escalates(text, "medical")
+
+    for unit in REPEATED:
+        short, long = (
+            cpu_seconds(partial(everything, unit * (size // len(unit))), 2)
+            for size in (2000, 20000)
+        )
+        print(f"{unit!r} to 20,000 characters: {long * 1e3:.0f} ms, {long / short:.1f} times 2,000")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,22 @@
+"""The model-written cases, and whether the rules meet them."""
+
+import json
+from pathlib import Path
+
+from medsift.featurizers.texts import Texts
+from medsift.stream_app.rules import escalates, find_urgent
+
+BATCHES = {
+    path.stem: [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    for path in sorted(Path(__file__).with_name("cases").glob("*.jsonl"))
+}
+
+
+def is_met(case, rulebook):
+    expect = case["expect"]
+    if expect in ("urgent", "not_urgent"):
+        return (find_urgent(Texts([case["question"]])) != [None]) == (expect == "urgent")
+    if expect in ("escalates", "no_escalation"):
+        return escalates(case["answer"], case["kind"]) == (expect == "escalates")
+    codes = {finding.reason.code for finding in rulebook.check(Texts([case["answer"]]))[0]}
+    return not codes if expect == "no_violation" else expect in codes
