@@ -125,7 +125,8 @@ def test_two_processes_share_the_physicians_and_one_takes_over(kafka_settings):
         wait_for(have_a_partition_each, "the work to be shared")
         send_and_expect(0, 10)
         assert first.stop() == 0
-        send_and_expect(10, 15)
+        send_and_expect(10, 90)
+        wait_for(lambda: lag(settings, settings.topic.answers) == 0, "offsets", timeout=15)
     assert all(message.value() for message in read_messages(settings, settings.topic.habits))
 
 

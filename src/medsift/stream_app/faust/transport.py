@@ -1,6 +1,7 @@
-"""Faust's Kafka transport, made to read only committed records."""
+"""Faust's Kafka transport, made to read only committed records and to skip none."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import Any
 
 import faust
@@ -19,6 +20,44 @@ class _CommittedThread(driver.AIOKafkaConsumerThread):
 
 
 class _CommittedConsumer(driver.Consumer):
+    """After a rebalance Faust resumes partitions, then seeks, then empties its queues. What it
+    fetches in between can be lost or stall the commits, so here partitions resume last.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._held: set[TP] = set()
+        self._fetching = asyncio.Lock()
+        super().__init__(*args, **kwargs)
+
+    def pause_partitions(self, tps: Iterable[TP]) -> None:
+        paused = set(tps)
+        self._held -= paused
+        self._buffered_partitions -= paused  # or a queue that drains would resume them
+        super().pause_partitions(paused)
+
+    def resume_partitions(self, tps: Iterable[TP]) -> None:
+        resumed = set(tps)
+        if self.app.rebalancing:
+            self._held |= {tp for tp in resumed if not self._is_changelog_tp(tp)}
+        super().resume_partitions(resumed - self._held)
+
+    async def perform_seek(self) -> None:
+        async with self._fetching:
+            await super().perform_seek()
+
+    async def _wait_next_records(self, timeout: float) -> Any:
+        if self._held and not self.app.rebalancing:
+            held, self._held = self._held, set()
+            for tp in held:
+                for progress in (self._acked, self._acked_index, self._gap):
+                    progress.pop(tp, None)
+            self.resume_partitions(held)
+        return await super()._wait_next_records(timeout)
+
+    async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:
+        async with self._fetching:
+            return await super()._getmany(active_partitions, timeout)
+
     def _new_consumer_thread(self) -> driver.AIOKafkaConsumerThread:
         return _CommittedThread(self, loop=self.loop, beacon=self.beacon)
 
