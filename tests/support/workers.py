@@ -168,7 +168,7 @@ def medsift_process(settings, *arguments, module="medsift", **variables):
             try:
                 yield running
             except BaseException:
-                print(running.output[-6000:])
+                print(running.output[-3000:])
                 raise
 
 

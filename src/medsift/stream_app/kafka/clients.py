@@ -17,6 +17,7 @@ Client = TypeVar("Client")
 Properties = Mapping[str, Any]
 
 CONNECT_SECONDS = 10
+_REPEAT_SECONDS = 10
 
 _DEFAULTS = {
     "client.id": "medsift",
@@ -213,9 +214,14 @@ class _Logger:
     def __init__(self, settings: Settings, quiet: bool) -> None:
         self._settings = settings
         self._quiet = quiet
+        self._silent_until: dict[str, float] = {}
 
     def log(self, level: int, _format: str, facility: str, client: str, line: str) -> None:
         # One [kafka] table serves both kinds of client, so each warns of the other's properties.
         routine = self._quiet or facility == "CONFWARN" or level < logging.WARNING
-        write = log.debug if routine else log.warning
+        # While a broker is down, the same warning comes many times a second.
+        if routine or time.monotonic() < self._silent_until.get(facility, 0):
+            write = log.debug
+        else:
+            write, self._silent_until[facility] = log.warning, time.monotonic() + _REPEAT_SECONDS
         write("librdkafka", facility=facility, client=client, line=_masked(self._settings, line))

@@ -1,7 +1,8 @@
 """Reading whole topics, outside any group: from the start to the present end, and on from it."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Self, cast
 
 from confluent_kafka import (
@@ -52,6 +53,31 @@ def read_failure(settings: Settings, error: KafkaError) -> BrokerError:
     )
 
 
+def committed_offsets(
+    settings: Settings, consumer: Consumer, partitions: Iterable[Partition], timeout: float = 5
+) -> Offsets:
+    """The group's offsets, once every transaction that holds one of them has ended."""
+    asked = [TopicPartition(*partition) for partition in partitions]
+    return _ask(settings, partial(consumer.committed, asked), timeout)
+
+
+def _ask(
+    settings: Settings, request: Callable[[float], list[TopicPartition]], timeout: float
+) -> Offsets:
+    """Ask again while a leader or coordinator is new or moving, which the client does not."""
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            found = request(timeout)
+            if not (error := next((each.error for each in found if each.error), None)):
+                return as_offsets(found)
+        except KafkaException as failure:
+            error = failure.args[0]
+        if error.code() in _NO_RIGHT or time.monotonic() > deadline:
+            raise read_failure(settings, error)
+        time.sleep(0.1)
+
+
 class Bounds:
     """Asks where partitions start and end, on a connection that no fetch holds up.
 
@@ -91,23 +117,16 @@ class Bounds:
         self._client.close()
 
     def _look_up(self, partitions: Iterable[Partition], moment: int) -> Offsets:
-        """Asks again while a partition is new or changes its leader, which the client does not."""
         asked = as_list(dict.fromkeys(partitions, moment))
-        deadline = time.monotonic() + self._timeout
-        while True:
+
+        def look_up(timeout: float) -> list[TopicPartition]:
             self._client.poll(0)  # hands over log lines, which would pile up
-            try:
-                found = self._client.offsets_for_times(asked, self._timeout)
-                error = next((partition.error for partition in found if partition.error), None)
-            except KafkaException as failure:
-                found, error = [], failure.args[0]
-            offsets = as_offsets(found)
-            if error is None and (moment >= 0 or len(offsets) == len(asked)):
-                return offsets
-            error = error or KafkaError(KafkaError.LEADER_NOT_AVAILABLE)
-            if error.code() in _NO_RIGHT or time.monotonic() > deadline:
-                raise read_failure(self._settings, error)
-            time.sleep(0.1)
+            found = self._client.offsets_for_times(asked, timeout)
+            if moment < 0 and any(each.offset < 0 and not each.error for each in found):
+                raise KafkaException(KafkaError(KafkaError.LEADER_NOT_AVAILABLE))
+            return found
+
+        return _ask(self._settings, look_up, self._timeout)
 
 
 class Reader:

@@ -7,12 +7,11 @@ from functools import partial
 from medsift.errors import BrokerError
 from medsift.stream_app.cores import spare_the_collector, usable_cores
 from medsift.stream_app.kafka import clients
-from medsift.stream_app.kafka.reading import Bounds, Unavailable
+from medsift.stream_app.kafka.reading import Bounds, Unavailable, committed_offsets
 from medsift.stream_app.kafka.replay.manifest import Manifest, mark_finished
 from medsift.stream_app.kafka.replay.planning import job_of, pinned_moderator
 from medsift.stream_app.kafka.transactions import new_transactional_id
 from medsift.stream_app.kafka.worker import starting
-from medsift.stream_app.kafka.worker.intake import committed_offsets
 from medsift.stream_app.kafka.worker.job import Job
 from medsift.stream_app.kafka.worker.loop import Worker
 from medsift.stream_app.kafka.worker.processes import Crew

@@ -1,6 +1,6 @@
 """A worker's share of the input, a batch at a time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import cast
 
 import msgspec
@@ -14,6 +14,7 @@ from medsift.stream_app.kafka.reading import (
     Partition,
     as_list,
     as_offsets,
+    committed_offsets,
     partition_of,
     read_failure,
 )
@@ -39,20 +40,6 @@ class Batch(msgspec.Struct, frozen=True):
 
     records: list[Message]
     consumed: Consumed
-
-
-def committed_offsets(
-    settings: Settings, consumer: Consumer, partitions: Iterable[Partition], timeout: float = 5
-) -> Offsets:
-    """The group's offsets, once every transaction that holds one of them has ended."""
-    try:
-        found = consumer.committed([TopicPartition(*p) for p in partitions], timeout)
-    except KafkaException as failure:
-        raise read_failure(settings, failure.args[0]) from None
-    for partition in found:
-        if partition.error:
-            raise read_failure(settings, partition.error)
-    return as_offsets(found)
 
 
 class Intake:

@@ -8,9 +8,8 @@ from confluent_kafka import KafkaException
 
 from medsift.errors import BrokerError, ConfigError
 from medsift.stream_app.kafka import clients
-from medsift.stream_app.kafka.reading import Offsets, Partition, Reader, as_list
+from medsift.stream_app.kafka.reading import Offsets, Partition, Reader, as_list, committed_offsets
 from medsift.stream_app.kafka.topics import create_topics, standard_topics
-from medsift.stream_app.kafka.worker.intake import committed_offsets
 from medsift.stream_app.kafka.worker.job import Job
 from medsift.stream_app.parsing import UnreadableRecord
 from medsift.stream_app.parsing.times import TimeReader

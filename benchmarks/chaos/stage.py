@@ -1,0 +1,105 @@
+"""What every run needs: its options, a broker with topics, and records."""
+
+import argparse
+import json
+import os
+import random
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from medsift.featurizers.profile import Profile
+from medsift.stream_app.kafka import clients
+from medsift.stream_app.kafka.local import LocalBroker
+from medsift.stream_app.kafka.reading import committed_offsets
+from medsift.stream_app.logs import configure_logging
+from tests.support.kafka import new_settings, wait_for
+
+PARTITIONS = 6
+PHYSICIANS = 5000
+PATIENCE_SECONDS = 1800
+
+
+def options(description, size, *, needs_data=True):
+    parser = argparse.ArgumentParser(description=description)
+    if needs_data:
+        parser.add_argument("data", type=Path, metavar="DATA", help="holds answers.zh.jsonl")
+    parser.add_argument("--size", type=int, default=size)
+    parser.add_argument("--seed", type=int, default=1)
+    return parser
+
+
+@contextmanager
+def stage():
+    """Yields a broker, settings whose topics exist on it, and a scratch folder."""
+    configure_logging("error")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["MEDSIFT_MODEL_STORE"] = str(folder / "models")
+        with LocalBroker(folder / "kafka") as broker:
+            yield broker, new_settings(broker.bootstrap_servers, partitions=PARTITIONS), folder
+
+
+def real_answers(data, count, seed):
+    """Real texts, drawn at random, each under an id of its own. One in six has no profile."""
+    with (data / "answers.zh.jsonl").open(encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines]
+    draw = random.Random(seed)
+    for number in range(count):
+        row = draw.choice(rows)
+        yield {
+            "answer_id": f"a{number}",
+            "question_id": f"q{number}",
+            "physician_id": f"d{draw.randrange(PHYSICIANS * 6 // 5)}",
+            "question": row["question"],
+            "answer": row["answer"],
+        }
+
+
+def made_up_profiles(count, seed):
+    """Profiles with all 25 values."""
+    draw = random.Random(seed)
+    for number in range(count):
+        yield {
+            "physician_id": f"d{number}",
+            **{name: int(draw.random() * 100_000) for name in Profile.__struct_fields__},
+            "service_rating": round(draw.uniform(3, 5), 1),
+            "recommendation": round(draw.uniform(3, 5), 1),
+            "last_online_at": draw.randrange(1_700_000_000, 1_710_000_000),
+            "joined_at": draw.randrange(1_300_000_000, 1_700_000_000),
+            "clinical_grade": draw.randrange(5),
+            "hospital_grade": draw.randrange(7),
+            "academic_grade": draw.randrange(5),
+            "phone_service": draw.randrange(2),
+            "effect_satisfaction": draw.randrange(101),
+            "attitude_satisfaction": draw.randrange(101),
+        }
+
+
+def write_lines(path, rows):
+    with path.open("wb") as file:
+        file.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
+    return path
+
+
+def wait_for_progress(settings, group, answers):
+    """Wait until a group has committed this many answers, and return how many it has."""
+    partitions = [(settings.topic.answers, number) for number in range(PARTITIONS)]
+    with closing(clients.consumer(settings, group)) as consumer:
+
+        def reached():
+            done = sum(committed_offsets(settings, consumer, partitions, 120).values())
+            return done if done >= answers else None
+
+        return wait_for(reached, f"{answers} answers", timeout=PATIENCE_SECONDS, interval=0.05)
+
+
+def megabytes(running):
+    return round(psutil.Process(running.process.pid).memory_info().rss / 1e6)
+
+
+def cpu_seconds(running):
+    return sum(psutil.Process(running.process.pid).cpu_times()[:2])
