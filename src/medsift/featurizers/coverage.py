@@ -48,9 +48,23 @@ def coverage_features(
     rarity: NDArray[np.float32],
 ) -> NDArray[np.float32]:
     """A column for each of COVERAGE_FEATURES. `rarity[-1]` is that of an unknown n-gram."""
-    return _combine(
-        *_measure(*questions, question_kinds, rarity), *_measure(*answers, answer_kinds, rarity)
-    )
+    asked, question_counts = _measure(*questions, question_kinds, rarity)
+    said, answer_counts = _measure(*answers, answer_kinds, rarity)
+    asked, said = asked.T, said.T  # now by sum, size and row
+    by_size = [
+        asked[_SHARED] / (1 + asked[_ALL]),
+        asked[_TITLE_SHARED] / (1 + asked[_TITLE]),
+        asked[_END_SHARED] / (1 + asked[_END]),
+        said[_SHARED],
+        said[_SHARED] / (1 + said[_ALL]),
+        said[_ALL] - said[_SHARED],
+        said[_OPENING_SHARED],
+        said[_ALL] / np.maximum(said[_DISTINCT], 1),
+        said[_DISTINCT] / (1 + answer_counts[:, -1]),
+    ]
+    atoms, pairs = np.array(by_size).transpose(1, 2, 0)
+    counts = question_counts[:, -1:], question_counts[:, :4], answer_counts[:, :-1]
+    return np.concatenate([atoms, pairs, *counts], axis=1)
 
 
 @kernel
@@ -105,32 +119,3 @@ def _measure(
         out[0], out[1], out[2], out[3] = clauses, common / max(clauses, 1), queries, numbers
         out[4], out[5], out[6], out[7] = longest, richest, asking / max(end - start, 1), end - start
     return sums, counts
-
-
-@kernel
-def _combine(
-    question_sums: NDArray[np.float32],
-    question_counts: NDArray[np.float32],
-    answer_sums: NDArray[np.float32],
-    answer_counts: NDArray[np.float32],
-) -> NDArray[np.float32]:
-    features = np.empty((len(answer_sums), 30), np.float32)
-    for row in range(len(features)):
-        for size in range(2):
-            question, answer = question_sums[row, size], answer_sums[row, size]
-            out = features[row, 9 * size :]
-            out[0] = question[_SHARED] / (1 + question[_ALL])
-            out[1] = question[_TITLE_SHARED] / (1 + question[_TITLE])
-            out[2] = question[_END_SHARED] / (1 + question[_END])
-            out[3] = answer[_SHARED]
-            out[4] = answer[_SHARED] / (1 + answer[_ALL])
-            out[5] = answer[_ALL] - answer[_SHARED]
-            out[6] = answer[_OPENING_SHARED]
-            out[7] = answer[_ALL] / max(answer[_DISTINCT], 1)
-            out[8] = answer[_DISTINCT] / (1 + answer_counts[row, 7])
-        features[row, 18] = question_counts[row, 7]
-        for index in range(4):
-            features[row, 19 + index] = question_counts[row, index]
-        for index in range(7):
-            features[row, 23 + index] = answer_counts[row, index]
-    return features

@@ -98,7 +98,7 @@ def _cut(
                     end, key = reach, longer
                 longer, reach = extend_key(longer, codes[min(reach, last - 1)]), reach + 1
                 column = column_of(slots, known, longer)
-            if is_letter(code) and is_letter(second):
+            if is_letter(code) and is_letter(np.uint32(second)):
                 end = step[start + 1]
             best[start], step[start], keys[start] = top, end, key
             second, third = np.int64(code), second

@@ -21,67 +21,40 @@ class Matched(NamedTuple):
 
 def match(questions: Keys, answers: Keys, vocabulary: Vocabulary) -> tuple[Matched, Matched]:
     """Compare each question with its answer, on keys that the vocabulary lacks as well."""
-    asked, answered = _match(*questions, *answers)
+    keys = np.concatenate([questions.keys, answers.keys])
+    offsets = np.array([questions.offsets, answers.offsets + len(questions.keys)])
+    longest = int(np.diff(offsets.sum(axis=0)).max(initial=0))
+    found = vocabulary.columns(keys), *_match(keys, offsets, 1 << (4 * longest).bit_length())
+    asked, said = slice(len(questions.keys)), slice(len(questions.keys), None)
     return (
-        Matched(questions.offsets, vocabulary.columns(questions.keys), *asked),
-        Matched(answers.offsets, vocabulary.columns(answers.keys), *answered),
+        Matched(questions.offsets, found[0][asked], found[1][asked], found[2][asked]),
+        Matched(answers.offsets, found[0][said], found[1][said], found[2][said]),
     )
 
 
 @kernel
 def _match(
-    question_keys: NDArray[np.uint64],
-    question_offsets: NDArray[np.int64],
-    answer_keys: NDArray[np.uint64],
-    answer_offsets: NDArray[np.int64],
+    keys: NDArray[np.uint64], offsets: NDArray[np.int64], size: int
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    asked = np.empty((2, len(question_keys)), np.bool_)
-    answered = np.empty((2, len(answer_keys)), np.bool_)
-    table = np.zeros(0, np.uint64)
-    sides = np.zeros(0, np.uint8)  # 1 if the question has the key in a slot, plus 2 if the answer
-    question_slots = np.empty(len(question_keys), np.uint32)
-    answer_slots = np.empty(len(answer_keys), np.uint32)
-    for row in range(len(question_offsets) - 1):
-        question = slice(question_offsets[row], question_offsets[row + 1])
-        answer = slice(answer_offsets[row], answer_offsets[row + 1])
-        size = 4096
-        while size < 8 * (question.stop - question.start + answer.stop - answer.start):
-            size *= 2
-        if size > len(table):
-            table, sides = np.zeros(size, np.uint64), np.zeros(size, np.uint8)
-        used = sides[:size]
-        _enter(
-            question_keys[question], 1, table, used, question_slots[question], asked[0][question]
-        )
-        _enter(answer_keys[answer], 2, table, used, answer_slots[answer], answered[0][answer])
-        _read(question_slots[question], used, asked[1][question])
-        _read(answer_slots[answer], used, answered[1][answer])
-        for slot in range(size):
-            used[slot] = 0
-    return asked, answered
-
-
-@kernel
-def _enter(
-    keys: NDArray[np.uint64],
-    side: int,
-    table: NDArray[np.uint64],
-    sides: NDArray[np.uint8],
-    slots: NDArray[np.uint32],
-    first: NDArray[np.bool_],
-) -> None:
-    mask = np.uint64(len(sides) - 1)
-    for index in range(len(keys)):
-        key = keys[index]
-        slot = key & mask
-        while min(np.uint64(sides[slot]), table[slot] ^ key):  # taken, by another key
-            slot = (slot + np.uint64(1)) & mask
-        first[index] = sides[slot] & side == 0
-        table[slot], slots[index] = key, slot
-        sides[slot] |= side
-
-
-@kernel
-def _read(slots: NDArray[np.uint32], sides: NDArray[np.uint8], shared: NDArray[np.bool_]) -> None:
-    for index in range(len(slots)):
-        shared[index] = sides[slots[index]] == 3
+    """`offsets` has a row for each side. One hash table of `size` slots serves every pair."""
+    first, shared = np.empty(len(keys), np.bool_), np.empty(len(keys), np.bool_)
+    slots, table = np.empty(len(keys), np.uint32), np.empty(size, np.uint64)
+    sides = np.zeros(size, np.uint8)  # 1 if the question has a slot's key, plus 2 if the answer has
+    mask = np.uint64(size - 1)
+    for row in range(offsets.shape[1] - 1):
+        for side in range(2):
+            for index in range(np.uint64(offsets[side, row]), np.uint64(offsets[side, row + 1])):
+                key = keys[index]
+                slot = key & mask
+                while min(np.uint64(sides[slot]), table[slot] ^ key):  # taken, by another key
+                    slot = (slot + np.uint64(1)) & mask
+                first[index] = sides[slot] & (side + 1) == 0
+                table[slot], slots[index] = key, slot
+                sides[slot] |= side + 1
+        for side in range(2):
+            for index in range(np.uint64(offsets[side, row]), np.uint64(offsets[side, row + 1])):
+                shared[index] = sides[slots[index]] == 3
+        for side in range(2):
+            for index in range(np.uint64(offsets[side, row]), np.uint64(offsets[side, row + 1])):
+                sides[slots[index]] = 0
+    return first, shared

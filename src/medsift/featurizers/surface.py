@@ -41,27 +41,22 @@ def surface_features(
     questions: NDArray[np.float32], answers: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     """A column for each of SURFACE_FEATURES, from each side's `count_words`."""
-    return _surface_features(questions, answers)
-
-
-@kernel
-def _surface_features(
-    questions: NDArray[np.float32], answers: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    features = np.empty((len(answers), 14), np.float32)
-    for row in range(len(answers)):
-        length, words, content, distinct, content_length = answers[row, :5]
-        keyword_length, domain, sentences, shared, shared_content = answers[row, 5:]
-        question, out = questions[row], features[row]
-        out[0], out[1], out[2], out[3] = length, words, content, distinct
-        out[4] = content_length / max(content, 1)
-        out[5] = keyword_length / max(length, 1)
-        out[6], out[7], out[8] = sentences, length / max(sentences, 1), domain
-        out[9] = question[0] / max(length, 1)
-        out[10] = question[4] / max(content_length, 1)
-        out[11], out[12] = shared, shared_content
-        out[13] = shared_content / np.sqrt(max(distinct * question[3], 1))  # the cosine
-    return features
+    length, words, content, distinct, content_length = answers.T[:5]
+    keyword_length, domain, sentences, shared, shared_content = answers.T[5:]
+    question_length, _, _, question_distinct, question_content_length = questions.T[:5]
+    columns = [
+        *(length, words, content, distinct),
+        content_length / np.maximum(content, 1),
+        keyword_length / np.maximum(length, 1),
+        sentences,
+        length / np.maximum(sentences, 1),
+        domain,
+        question_length / np.maximum(length, 1),
+        question_content_length / np.maximum(content_length, 1),
+        *(shared, shared_content),
+        shared_content / np.sqrt(np.maximum(distinct * question_distinct, 1)),  # the cosine
+    ]
+    return np.array(columns).T
 
 
 @kernel

@@ -64,7 +64,18 @@ def wording_features(
     questions: Matched, answers: Matched, weights: NDArray[np.float32], cues: NDArray[np.uint16]
 ) -> SparseRows:
     asks = _find_asks(questions.offsets, questions.columns, cues)
-    return SparseRows(*_wording(*questions, *answers[:3], asks, weights))
+    asked, said, ask_count = np.diff(questions.offsets), np.diff(answers.offsets), asks.sum(axis=1)
+    scale = 0.062 / np.sqrt(np.sqrt(said + 4))
+    by_place = [
+        scale,
+        scale * 0.6 * np.log((said + 20) / _USUAL_LENGTH).clip(-1.5, 1.5),
+        0.088 / np.sqrt(np.minimum(said, 2 * OPENING) + 10),
+        0.13 / np.sqrt(asked + 10),
+        scale * 4.5 / np.sqrt(np.maximum(ask_count, 1)),  # for the crossed features
+    ]
+    room = 1 + (asked + 3 * said + ask_count * np.minimum(said, CROSSED)).sum()
+    scales = np.array(by_place, np.float32)
+    return SparseRows(*_wording(*questions, *answers[:3], asks, weights, scales, room))
 
 
 @kernel
@@ -93,12 +104,10 @@ def _wording(
     first: NDArray[np.bool_],
     asks: NDArray[np.bool_],
     weights: NDArray[np.float32],
+    scales: NDArray[np.float32],
+    room: int,
 ) -> tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.int64]]:
     """An entry is written first and then kept by moving on, as a branch would be mispredicted."""
-    room = len(question_columns) + 3 * len(columns) + 1
-    for row in range(len(asks)):
-        for ask in asks[row]:
-            room += ask * min(offsets[row + 1] - offsets[row], CROSSED)
     values, features = np.empty(room, np.float32), np.empty(room, np.int32)
     bounds = np.zeros(len(offsets), np.int64)
     known = np.empty(len(columns), np.int32)  # one answer's distinct columns
@@ -110,37 +119,29 @@ def _wording(
             known[kept] = columns[gram]
             kept += np.uint64(first[gram] & (columns[gram] >= 0))
             opened = kept if gram < start + 2 * OPENING else opened
-        scale = 0.062 / (end - start + 4) ** 0.25
-        length = 0.6 * min(max(np.log((end - start + 20) / _USUAL_LENGTH), -1.5), 1.5)
-        opening = 0.088 / np.sqrt(min(end - start, 2 * OPENING) + 10)
-        for place, factor, size in (
-            (SAID, scale, kept),
-            (SAID_AT_LENGTH, scale * length, kept),
-            (OPENED, opening, opened),
-        ):
+        for place in range(SAID, OPENED + 1):
+            size, scale = opened if place == OPENED else kept, scales[place, row]
             for index in range(size):
                 features[count + index] = _FIRST + _PLACES * known[index] + place
-                values[count + index] = weights[np.uint32(known[index])] * np.float32(factor)
+                values[count + index] = weights[np.uint32(known[index])] * scale
             count += size
 
         common = np.uint64(0)
         for index in range(kept):
             known[common] = known[index]
             common += np.uint64(known[common] < CROSSED)
-        scale *= 4.5 / np.sqrt(max(np.count_nonzero(asks[row]), 1))
         for ask in range(asks.shape[1]):
             if asks[row, ask]:
                 for index in range(common):
                     features[count + index] = known[index] * asks.shape[1] + ask
-                    values[count + index] = scale
+                    values[count + index] = scales[-1, row]
                 count += common
 
         start, end = question_offsets[row], question_offsets[row + 1]
-        scale = 0.13 / np.sqrt(end - start + 10)
         for gram in range(np.uint64(start), np.uint64(end)):
             column = question_columns[gram]
             features[count] = _FIRST + _PLACES * column + PASSED_OVER - question_shared[gram]
-            values[count] = weights[column] * scale
+            values[count] = weights[column] * scales[TAKEN_UP, row]
             count += np.uint64(question_first[gram] & (column >= 0))
         bounds[row + 1] = count
     return values[:count], features[:count], bounds

@@ -49,7 +49,7 @@ def contributions(
     return sorted(found, key=lambda contribution: -abs(contribution.effect))
 
 
-def _by_word(text: Texts, reader: Reader, by_column: NDArray[np.floating]) -> dict[str, float]:
+def _by_word(text: Texts, reader: Reader, by_column: NDArray[np.number]) -> dict[str, float]:
     """Share each n-gram's effect among the places where it stands, and the words there."""
     atoms = text.derive(find_atoms)
     columns = reader.grams.columns(atoms.keys) % len(by_column)

@@ -94,7 +94,7 @@ def train_profile_head(
     )
     rows, truth = head.standardize(social), targets.truth[known, HIGH]
     start, sign = text_logits[known] + rows @ base.weights, 2 * truth - 1
-    folds = group_folds([pairs.profiles[row] for row in known], 5, rng)
+    folds = group_folds([profile for profile in pairs.profiles if profile is not None], 5, rng)
     best = log_expit(sign * start).sum()
     for penalty in _PROFILE_PENALTIES:
         unseen = start.copy()

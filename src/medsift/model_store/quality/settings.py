@@ -24,7 +24,7 @@ class QualitySettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
 
     # Without these, the model is the paper's: DBN, surface and social features, and LR.
     extended_features: bool = True
-    # The share of answers expected to have been meant for another question; 0 trains no such head.
+    # The expected share of answers meant for another question; 0 trains no head for them.
     stray_share: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.005
 
     penalty: Positive = 0.5  # on the squared weights of the logistic regression
@@ -42,7 +42,7 @@ PRESETS = {
         epochs=50,
         learning_rate=0.6,
         extended_features=False,
-        # The share of answers expected to have been meant for another question; 0 trains no such head.
+        # The expected share of answers meant for another question; 0 trains no head for them.
         stray_share=0,
         penalty=0.03,
     ),

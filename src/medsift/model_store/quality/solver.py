@@ -26,8 +26,12 @@ def fit_sparse(
     order = np.concatenate([rng.permutation(rows.shape[0]) for _ in range(_EPOCHS)])
     weights = np.zeros((targets.shape[1], rows.shape[1]), np.float32)
     for head, line in enumerate(weights):
-        columns = [np.array(array[:, head], np.float64) for array in (targets, importance, offsets)]
-        _ascend_dual(rows.data, rows.indices, rows.indptr, *columns, penalty, order, line)
+        truth, counted, start = np.array(
+            [a[:, head] for a in (targets, importance, offsets)], float
+        )
+        _ascend_dual(
+            rows.data, rows.indices, rows.indptr, truth, counted, start, float(penalty), order, line
+        )
     return weights.T
 
 
