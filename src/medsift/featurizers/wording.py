@@ -29,7 +29,7 @@ ASKS = {
     "the signs": ("症状", "表现", "symptoms"),
 }
 _ASKING = 25  # people ask within this many atoms of a question's start or end
-CROSSED = 1500  # the commonest n-grams of answers have a feature for each ask as well
+CROSSED = 1500  # the commonest n-grams have a feature for each ask as well
 
 # Every n-gram has these features, after the crossed ones, so that a vocabulary can grow.
 SAID, SAID_AT_LENGTH, OPENED, TAKEN_UP, PASSED_OVER = range(5)
@@ -63,6 +63,7 @@ def cue_table(vocabulary: Vocabulary) -> NDArray[np.uint16]:
 def wording_features(
     questions: Matched, answers: Matched, weights: NDArray[np.float32], cues: NDArray[np.uint16]
 ) -> SparseRows:
+    """Rows of `wording_width` columns. The factors were tuned to give about unit length."""
     asks = _find_asks(questions.offsets, questions.columns, cues)
     asked, said, ask_count = np.diff(questions.offsets), np.diff(answers.offsets), asks.sum(axis=1)
     scale = 0.062 / np.sqrt(np.sqrt(said + 4))

@@ -21,8 +21,8 @@ class ProfileHead(msgspec.Struct, frozen=True):
 
     def standardize(self, social: NDArray[np.float32]) -> NDArray[np.float32]:
         """On a log scale, as counts span many orders. An unknown value counts as the usual one."""
-        scores: NDArray[np.float32] = (np.log1p(social) - self.center) * self.scale
-        return np.nan_to_num(scores.clip(-3, 3))
+        scores = (np.log1p(social) - self.center) * self.scale
+        return np.asarray(np.nan_to_num(scores.clip(-3, 3)), np.float32)
 
     def effects(self, pairs: Pairs) -> NDArray[np.float32]:
         """Each feature's log-odds; all zero in a row without a profile."""

@@ -64,7 +64,7 @@ def fit(
         sides = reading.question_words, reading.answer_words
         *fold_vectors, vectors = (
             learn_vectors(reader, *sides, targets.folds != fold, seed)
-            for fold in range(settings.folds + 1)
+            for fold in range(settings.folds + 1)  # no row is in the last, so it learns from all
         )
         reader = msgspec.structs.replace(reader, vectors=vectors)
 
