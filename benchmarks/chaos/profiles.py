@@ -30,7 +30,7 @@ def start_up(settings, size):
 
     started = time.monotonic()
     with medsift_process(settings, "run") as worker:
-        wait_for(lambda: worker.events("ready"), "the worker", timeout=stage.PATIENCE_SECONDS)
+        worker.wait_for_event("ready")
         ready, cpu = time.monotonic() - started, stage.cpu_seconds(worker)
         found, megabytes = wait_for(verdict, "the verdict"), stage.megabytes(worker)
         print(

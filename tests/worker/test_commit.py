@@ -1,6 +1,7 @@
 """Each step of the commit, made to fail on a real broker."""
 
 import itertools
+import threading
 
 import pytest
 from confluent_kafka import KafkaError, KafkaException
@@ -105,6 +106,16 @@ def test_a_successor_takes_over_from_a_worker_that_died_after_a_step(settings, m
 
     with worker_thread(settings):
         assert_each_once(settings, RECORDS)
+
+
+def test_the_worker_recovers_when_sending_offsets_never_returns(settings, monkeypatch):
+    released = threading.Event()
+    Sabotage(monkeypatch, "send_offsets_to_transaction", lambda *_: released.wait())
+
+    with worker_thread(settings):
+        assert_each_once(settings, RECORDS)
+
+    released.set()
 
 
 def test_aborted_verdicts_were_really_written(settings, monkeypatch):

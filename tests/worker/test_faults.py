@@ -179,10 +179,12 @@ def test_a_worker_waits_out_a_paused_and_a_restarted_broker_and_says_so(own_brok
 
         later = answers(1000, start=len(sent))
         produce(settings, settings.topic.answers, later)
-        own_broker.kill()
+        own_broker.stop()
         wait_for_readiness(503)
         own_broker.start()
-        assert_each_once(settings, sent + later)
+        last = answers(20, start=len(sent + later))
+        produce(settings, settings.topic.answers, last)
+        assert_each_once(settings, sent + later + last)
         wait_for_readiness(200)
         assert worker.stop() == 0
 

@@ -1,7 +1,9 @@
 """Writes that land together or not at all."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from uuid import uuid4
@@ -83,8 +85,7 @@ class Transactions:
             producer.begin_transaction()
             _produce(producer, records)
             if consumed:
-                send_offsets = producer.send_offsets_to_transaction
-                _repeat(partial(send_offsets, consumed.offsets, consumed.membership))
+                _repeat(partial(_send_offsets, producer, consumed))
             _repeat(producer.commit_transaction)
         except KafkaException as failure:
             self._abandon(failure.args[0])
@@ -142,6 +143,28 @@ def _produce(producer: Producer, records: Iterable[Outgoing]) -> None:
                 if failure.args[0].code() in (KafkaError._STATE, KafkaError._FATAL):
                     producer.begin_transaction()  # is refused, with what broke the transaction
                 raise
+
+
+def _send_offsets(producer: Producer, consumed: Consumed, timeout: float) -> None:
+    """In a thread that can be left behind, since after a broker restart the call may never return.
+
+    See https://github.com/confluentinc/librdkafka/issues/5456 and 5511.
+    """
+    outcome: Future[None] = Future()
+
+    def send() -> None:
+        try:
+            producer.send_offsets_to_transaction(consumed.offsets, consumed.membership, timeout)
+            outcome.set_result(None)
+        except BaseException as failure:
+            outcome.set_exception(failure)
+
+    threading.Thread(target=send, name="offsets", daemon=True).start()
+    try:
+        outcome.result(timeout + 2)
+    except TimeoutError:
+        error = KafkaError(KafkaError._TIMED_OUT, "No answer from the group's broker", fatal=True)
+        raise KafkaException(error) from None
 
 
 def _repeat(call: Callable[[float], object]) -> None:

@@ -33,7 +33,9 @@ class PackedProfiles(Mapping[str, Profile]):
     def put(self, physician_id: str, profile: Profile) -> None:
         self._packed[physician_id] = _pack(
             [
-                int(value) if value is not None and value % 1 == 0 and 0 <= value < 2**32 else value
+                int(value)
+                if value is not None and 0 <= value < 4e9 and value.is_integer()
+                else value
                 for value in msgspec.structs.astuple(profile)
             ]
         )
