@@ -156,6 +156,9 @@ def test_adapting_needs_a_question_and_a_part_that_can_be_adapted():
         adapt_topics(part_of("topics", "blend"), [], seed=0)
     with pytest.raises(InputError, match="cannot be adapted"):
         adapt_topics(part_of("topics", "paper"), examples(3), seed=0)
+    with pytest.raises(InputError, match="never saw"):
+        new_class = example("怎么办", "condition_management", "general")
+        adapt_topics(part_of("topics", "blend"), [new_class], seed=0)
 
 
 def test_a_method_from_a_later_release_is_named():

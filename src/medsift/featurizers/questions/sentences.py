@@ -47,7 +47,7 @@ class Terminology(NamedTuple):
         """Concepts are the longest terms, from the left, that start and end with a word."""
         words, tags = texts.derive(tag)
         keys = _span_keys(texts)
-        columns = self.terms.columns(keys.ravel()).reshape(keys.shape).tolist()
+        columns = self.terms.columns(keys.ravel()).reshape(-1, LONGEST_CONCEPT).tolist()
         joined, bounds = "".join(texts.folded), words.bounds.tolist()
         sentences = []
         for first, last in pairwise(words.offsets.tolist()):

@@ -43,7 +43,8 @@ def topic_features(sentence: Sentence, idf: Sequence[float]) -> Features:
         names += [f"keyword_{name} {w}" for w in ranked[: ceil(len(tagged) / WORDS_PER_KEYWORD)]]
 
     features = dict.fromkeys(names, 1.0) | {"statistic length": log1p(len(tagged))}
-    for name, scores in (measures | {"word_length": {word: len(word) for word in tf}}).items():
+    measures["word_length"] = {word: len(word) for word in tf}
+    for name, scores in measures.items():
         if values := list(scores.values()):
             features[f"statistic max_{name}"] = log1p(max(values))
             features[f"statistic min_{name}"] = log1p(min(values))

@@ -6,6 +6,7 @@ from medsift.errors import InputError
 from medsift.featurizers.questions.fields import BUCKETS
 from medsift.model_store.parts import Part
 from medsift.model_store.questions.blend import BLEND, Blend, ngram_arrays
+from medsift.model_store.questions.calibration import IMPOSSIBLE
 from medsift.model_store.questions.labelled import Labelled
 from medsift.model_store.questions.losses import Targets, fit_near
 from medsift.model_store.questions.svm import matrix_of
@@ -24,6 +25,8 @@ def adapt(base: Part, labelled: Labelled) -> Part:
         raise InputError("A part made by a paper's method cannot be adapted. Train it anew.")
     if not len(labelled.questions):
         raise InputError("There is no labelled question to adapt to.")
+    if labelled.truth[:, base.arrays["bias"] <= IMPOSSIBLE].any():
+        raise InputError("These labels have a class that the base never saw. Train it anew.")
     blend = Blend(base)
     ngrams = matrix_of(blend.ngrams(labelled.questions), BUCKETS)
     counts = base.arrays["ngram_counts"].astype(np.int64)

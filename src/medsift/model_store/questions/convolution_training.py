@@ -66,10 +66,10 @@ def fit_network(
         slopes = gradients(parameters, batch, targets.take(chosen), kept, pooled_kept)
         rate = LEARNING_RATE * min(step / WARM_UP_STEPS, 1.02 - step / len(batches))
         rate *= np.sqrt(1 - 0.999**step)
-        for array, slope, moment, relative in zip(
+        for array, slope, (means, squares), relative in zip(
             parameters, slopes, moments, _RELATIVE_RATES, strict=True
         ):
-            adam_step(array.ravel(), slope.ravel(), *moment, np.float32(rate * relative))
+            adam_step(array.ravel(), slope.ravel(), means, squares, np.float32(rate * relative))
     outputs = parameters.shared_outputs + parameters.reference_outputs
     return Network(*parameters[:3], outputs[:, :-1])  # calibration finds the bias anew
 
@@ -108,7 +108,9 @@ def gradients(
     reference_errors = errors * targets.reference
     pooled_slopes = (errors @ shared + reference_errors @ reference)[:, :-1] * pooled_kept
     slopes = Parameters(
-        *(np.zeros_like(array) for array in parameters[:3]),
+        np.zeros_like(embeddings),
+        np.zeros_like(filters),
+        np.zeros_like(contexts),
         errors.T @ hidden,
         reference_errors.T @ hidden,
     )

@@ -32,7 +32,7 @@ class TopicSpace(NamedTuple):
     def mixture(self, columns: NDArray[np.int32]) -> NDArray[np.float32]:
         """Fold a question's words in by expectation-maximization. The result has unit length."""
         chances = self.chances[columns[columns >= 0]]
-        shares = np.ones(self.size, np.float32)
+        shares: NDArray[Any] = np.ones(self.size, np.float32)
         for _ in range(_STEPS):
             shares = 1 / self.size + shares * ((1 / (chances @ shares)) @ chances)
         return np.asarray(shares / np.linalg.norm(shares), np.float32)
