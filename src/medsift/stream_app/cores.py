@@ -10,7 +10,11 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def spare_the_collector() -> None:
-    """Batches make no cycles, so searching them, and all that is loaded by now, is waste."""
+def tune_for_batches() -> None:
+    """Call once all is loaded, in a process that will do nothing but score."""
+    # Once glibc has freed a block this large, it keeps smaller ones for the next batch in place
+    # of returning them and faulting their pages in again.
+    bytes(16 << 20)
+    # Batches make no cycles, so searching them, and all that is loaded by now, is waste.
     gc.freeze()
     gc.set_threshold(100_000)

@@ -24,7 +24,7 @@ from medsift.stream_app.cli.file_options import (
     input_options,
 )
 from medsift.stream_app.cli.options import Config, ModelRef, ModelStore, PolicyFile, start
-from medsift.stream_app.cores import spare_the_collector, usable_cores
+from medsift.stream_app.cores import tune_for_batches, usable_cores
 
 if TYPE_CHECKING:
     from medsift.stream_app.files.output import Output
@@ -84,7 +84,7 @@ def score(
         with reading(file, "Scoring") as watcher:
             reader, rows = open_events(file, settings.input, watcher)
             scorer = Scorer(settings, reader, known, destination.render)
-            spare_the_collector()
+            tune_for_batches()
             for batch in scorer.score(rows, jobs or usable_cores()):
                 destination.write(batch.rendered)
                 outcomes += batch.outcomes

@@ -47,10 +47,14 @@ _GRADE_EXAMPLES = {
 _RATINGS = ("service_rating", "recommendation")
 _PERCENTAGES = ("effect_satisfaction", "attitude_satisfaction")
 _TIMES = ("last_online_at", "joined_at")
+_NOT_COUNTS = frozenset((*_GRADES, *_RATINGS, *_PERCENTAGES, *_TIMES, "phone_service"))
+_TOP_GRADES = {field: max(grade or 0 for grade, _ in scale) for field, scale in _GRADES.items()}
 _RELATIVE_TIME = re.compile(r"[今昨前][天日].*|刚刚|在线|.{1,8}[前内]|today|yesterday|.{1,20} ago")
 
 
 def profile_value(field: str, value: Any, times: TimeReader) -> float | None:
+    if field not in _NOT_COUNTS:
+        return to_number(field, value, whole=True)
     if field in _GRADES:
         return _grade(field, value)
     if field in _PERCENTAGES:
@@ -63,13 +67,13 @@ def profile_value(field: str, value: Any, times: TimeReader) -> float | None:
     if field == "phone_service":
         flag = to_flag(field, value)
         return None if flag is None else float(flag)
-    return to_number(field, value, whole=field not in _RATINGS)
+    return to_number(field, value)
 
 
 def _grade(field: str, value: Any) -> float | None:
     if is_blank(value):
         return None
-    top = max(grade or 0 for grade, _ in _GRADES[field])
+    top = _TOP_GRADES[field]
     if type(value) is str and any(character.isalpha() for character in value):
         title = folded(value)
         for grade, pattern in _GRADES[field]:

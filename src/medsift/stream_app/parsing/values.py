@@ -81,12 +81,13 @@ def to_flag(field: str, value: Any) -> bool | None:
 
 def to_number(field: str, value: Any, *, whole: bool = False) -> float | None:
     """Read 1320, "1,320 次" or "3.9万". `whole` says that the field counts things."""
-    if is_blank(value):
-        return None
-    if type(value) is str:
-        value = _printed_number(field, folded(value), whole)
-    elif type(value) not in (int, float):
-        raise wrong_type(field, value, "a number")
+    if type(value) is not int:
+        if is_blank(value):
+            return None
+        if type(value) is str:
+            value = _printed_number(field, folded(value), whole)
+        elif type(value) is not float:
+            raise wrong_type(field, value, "a number")
     if not 0 <= value < _EXACT_DIGITS:
         raise UnreadableRecord("bad_value", f"{field} must be a number, from 0 up")
     return float(value)

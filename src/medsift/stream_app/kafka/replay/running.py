@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from medsift.errors import BrokerError
-from medsift.stream_app.cores import spare_the_collector, usable_cores
+from medsift.stream_app.cores import tune_for_batches, usable_cores
 from medsift.stream_app.kafka import clients
 from medsift.stream_app.kafka.reading import Bounds, Unavailable, committed_offsets
 from medsift.stream_app.kafka.replay.manifest import Manifest, mark_finished
@@ -88,5 +88,5 @@ def _work(
 ) -> None:
     moderator = pinned_moderator(settings, manifest)
     moderator.warm_up()
-    spare_the_collector()
+    tune_for_batches()
     Worker(settings, job, f"{crew_id}.{number}", stop).run(lambda: moderator)

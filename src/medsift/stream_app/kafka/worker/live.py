@@ -8,7 +8,7 @@ from functools import partial
 import structlog
 
 from medsift.errors import BrokerError, ConfigError
-from medsift.stream_app.cores import spare_the_collector
+from medsift.stream_app.cores import tune_for_batches
 from medsift.stream_app.kafka.compaction import NUDGE_SECONDS, nudge_compaction
 from medsift.stream_app.kafka.reading import Bounds, Offsets
 from medsift.stream_app.kafka.transactions import new_transactional_id
@@ -55,7 +55,7 @@ def _work(settings: Settings, job: Job, crew_id: str, number: int, stop: Stop) -
     port = settings.worker.metrics_port and settings.worker.metrics_port + number
     with serving(worker.health, worker.metrics.registry, settings.worker.metrics_host, port):
         live = LiveModerator(settings)
-        spare_the_collector()
+        tune_for_batches()
         refresh = partial(_refresh, live, settings.worker.refresh_seconds, worker.metrics, stop)
         threading.Thread(target=refresh, name="refresh", daemon=True).start()
         if number == 0 and job.outputs == settings.topic:
