@@ -14,7 +14,6 @@ import sys
 import time
 from collections import Counter
 from contextlib import ExitStack
-from pathlib import Path
 
 from benchmarks.chaos import stage
 from benchmarks.chaos.audit import audit, conclude, values
@@ -34,8 +33,9 @@ class Storm:
 
     def __init__(self, broker, settings, processes, module, draw):
         self._broker, self._settings, self._draw = broker, settings, draw
+        path = os.pathsep.join(sys.path)  # a worker runs in another folder, and needs `benchmarks`
         self._start = lambda: processes.enter_context(
-            medsift_process(settings, "run", module=module, PYTHONPATH=str(Path.cwd()))
+            medsift_process(settings, "run", module=module, PYTHONPATH=path)
         )
         self.workers = [self._start() for _ in range(3)]
         for worker in self.workers:
