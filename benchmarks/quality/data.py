@@ -72,7 +72,7 @@ def note(message):
 
 
 def paper_dbn(data):
-    """The real answers' reading, and the paper's DBN trained on it: 8 minutes, then cached."""
+    """The real answers' reading, and the paper's DBN trained on it: 10 minutes, then cached."""
     settings, pairs = PRESETS["paper"], pairs_of(real_answers(data))
     reading = learn_reader(pairs, terms(data), settings.layers[0], with_grams=False).read(pairs)
     name = crc32(reading.word_vectors.columns.tobytes() + repr(settings).encode())

@@ -18,7 +18,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.quality import data
 from medsift.featurizers.surface import SURFACE_FEATURES
-from medsift.model_store.quality.pretraining import fold_still_units
+from medsift.model_store.quality.pretraining import fold_redundant_units
 from medsift.model_store.quality.reader_training import as_matrix
 
 WORDS = 1904
@@ -97,7 +97,7 @@ def representations(reading, layers, high, learned):
     lda = LatentDirichletAllocation(25, learning_method="online", max_iter=4, random_state=0)
     yield "LDA", lda.fit_transform(binary)
 
-    units = fold_still_units(layers, binary).forward(reading.word_vectors)
+    units = fold_redundant_units(layers, binary).forward(reading.word_vectors)
     yield "DBN", units - units.mean(axis=0)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.quality.data import paper_dbn
 from medsift.featurizers.sparse import SparseRows
-from medsift.model_store.quality.pretraining import fold_still_units
+from medsift.model_store.quality.pretraining import fold_redundant_units
 from medsift.model_store.quality.reader_training import as_matrix
 
 ROWS = {1: 200, 32: 960, 1000: 2000}  # timed at each batch size
@@ -37,19 +37,10 @@ def report(corpus):
     reading, layers = paper_dbn(corpus.data)
     words = as_matrix(reading.word_vectors, len(layers[0].weights))
     timed, others = words[:2000], words[2000:]
-    dbn = fold_still_units(layers, others)
-    varying = dense_forward(others.toarray(), layers).std(axis=0)
-    kept = np.sort(np.argsort(-varying)[: len(dbn.layers[-1].bias)])
-    error = np.abs(
-        dbn.forward(sparse_rows(timed)) - dense_forward(timed.toarray(), layers)[:, kept]
-    )
-    print(
-        "units that vary:",
-        *(f"{len(a.bias)}/{len(b.bias)}" for a, b in zip(dbn.layers, layers, strict=True)),
-    )
-    print(
-        f"difference from dense on other answers: mean {error.mean():.1e}, most {error.max():.1e}"
-    )
+    dbn = fold_redundant_units(layers, others)
+    error = np.abs(dbn.forward(sparse_rows(timed)) - dense_forward(timed.toarray(), layers))
+    print("units kept:", *(len(layer.bias) for layer in dbn.layers))
+    print(f"off by {error.mean():.1e} on average and {error.max():.1e} at most, on other answers")
     for size, rows in ROWS.items():
         batches = [timed[start : start + size] for start in range(0, rows, size)]
         dense = microseconds(

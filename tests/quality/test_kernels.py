@@ -1,4 +1,5 @@
 import itertools
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from medsift.featurizers.sparse import SparseRows
 from medsift.model_store.linear import dense_dot, sparse_dot, widen
 from medsift.model_store.quality.basis import Basis
 from medsift.model_store.quality.dbn import Dbn, Layer, activate
-from medsift.model_store.quality.pretraining import ascend, fold_still_units, train_rbm
+from medsift.model_store.quality.pretraining import ascend, fold_redundant_units, train_rbm
 from medsift.model_store.quality.settings import QualitySettings
 from medsift.model_store.quality.solver import fit_dense, fit_sparse
 
@@ -66,14 +67,15 @@ def test_the_forward_pass_matches_numpy(shape):
     np.testing.assert_allclose(found, numpy_forward(words, layers), atol=1e-4)
 
 
-def test_folding_still_units_keeps_the_output_of_the_others():
-    layers = [Layer(normal(30, 20), normal(20)), Layer(normal(20, 18) / 3, normal(18))]
-    layers[0].weights[:, :7] = layers[1].weights[:, -2:] = 0
-    words = (normal(50, 30) > 0.5).astype(np.float32)
-    dbn = fold_still_units(layers, sparse.csr_array(words))
-    assert [len(layer.bias) for layer in dbn.layers] == [13, 16]
-    expected = numpy_forward(words, layers)[:, :-2]
-    np.testing.assert_allclose(dbn.forward(rows_of(words)), expected, atol=1e-4)
+def test_folding_constant_and_copied_units_keeps_the_output():
+    layers = [Layer(normal(m, n) / 3, normal(n)) for m, n in pairwise([30, 20, 10, 5])]
+    layers[0].weights[:, :7] = 0
+    layers[1].weights[:, 1:3], layers[1].bias[1:3] = layers[1].weights[:, :1], layers[1].bias[0]
+    words = (normal(300, 30) > 0.5).astype(np.float32)
+    dbn = fold_redundant_units(layers, sparse.csr_array(words[:200]))
+    assert [len(layer.bias) for layer in dbn.layers] == [13, 8, 5]
+    expected = numpy_forward(words[200:], layers)
+    np.testing.assert_allclose(dbn.forward(rows_of(words[200:])), expected, atol=1e-4)
 
 
 def test_an_rbm_separates_the_patterns_behind_noisy_vectors():

@@ -1,17 +1,19 @@
 """Greedy, layer-wise training of the DBN's RBMs by one-step contrastive divergence."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import lapack
 
 from medsift.featurizers.jit import kernel
 from medsift.model_store.linear import sigmoid
 from medsift.model_store.quality.dbn import Dbn, Layer
 from medsift.model_store.quality.settings import QualitySettings
 
-_STILL = 0.001  # a unit whose standard deviation is lower is replaced by its mean
+_UNEXPLAINED = 0.001  # the standard deviation that a dropped unit may have beyond the kept ones
 
 
 def pretrain(
@@ -63,19 +65,25 @@ def train_rbm(
     return Layer(weights, hidden_bias)
 
 
-def fold_still_units(layers: list[Layer], words: sparse.csr_array) -> Dbn:
-    """Drop the units that never vary on `words`, adding their output to the next layer's bias."""
+def fold_redundant_units(layers: list[Layer], words: sparse.csr_array) -> Dbn:
+    """Drop each inner unit that, on `words`, is constant or a linear function of those kept.
+
+    Its weights pass to them and to the next bias. At the paper's size, most units are such copies.
+    """
     folded = []
-    visible = words
-    varying, means = np.ones(words.shape[1], bool), np.zeros(words.shape[1], np.float32)
-    for layer in layers:
-        bias = layer.bias + means[~varying] @ layer.weights[~varying]
-        weights = layer.weights[varying]
-        visible = _activate(visible, layer)
-        spread, means = visible.std(axis=0), visible.mean(axis=0)
-        varying = spread >= min(_STILL, spread.max())
-        folded.append(Layer(np.ascontiguousarray(weights[:, varying]), bias[varying]))
-    return Dbn(folded)
+    units, current = words, layers[0]
+    for layer, following in pairwise(layers):
+        units = _activate(units, layer)
+        means = units.mean(axis=0, dtype=np.float64)
+        covariance = np.atleast_2d(np.cov(units, rowvar=False))
+        _, pivots, rank, _ = lapack.dpstrf(covariance, tol=_UNEXPLAINED**2)
+        kept = np.sort(pivots[: max(rank, 1)] - 1)
+        own = covariance[np.ix_(kept, kept)] + 1e-12 * np.eye(len(kept))
+        weights = np.linalg.solve(own, covariance[kept] @ following.weights)
+        bias = following.bias + means @ following.weights - means[kept] @ weights
+        folded.append(Layer(np.ascontiguousarray(current.weights[:, kept]), current.bias[kept]))
+        current = Layer(np.ascontiguousarray(weights, np.float32), bias.astype(np.float32))
+    return Dbn([*folded, current])
 
 
 def _activate(visible: sparse.csr_array | NDArray[np.float32], layer: Layer) -> NDArray[np.float32]:

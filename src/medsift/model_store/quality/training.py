@@ -23,7 +23,7 @@ from medsift.model_store.quality.head_training import (
 )
 from medsift.model_store.quality.heads import HIGH, OFF_TOPIC
 from medsift.model_store.quality.model import QualityModel, make_part
-from medsift.model_store.quality.pretraining import fold_still_units, pretrain
+from medsift.model_store.quality.pretraining import fold_redundant_units, pretrain
 from medsift.model_store.quality.profile_head import ProfileHead
 from medsift.model_store.quality.ranking import rank_features
 from medsift.model_store.quality.reader import Reading
@@ -69,7 +69,7 @@ def fit(
         reader = msgspec.structs.replace(reader, vectors=vectors)
 
     words = as_matrix(reading.word_vectors, reader.visible_units.max() + 1)
-    dbn = fold_still_units(pretrain(words, settings, rng, progress), words)
+    dbn = fold_redundant_units(pretrain(words, settings, rng, progress), words)
     units = dbn.forward(reading.word_vectors)
     measures = _unseen_measures(reading, fold_vectors, targets.folds)
     surface = measures[:, : len(SURFACE_FEATURES)].copy()
