@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from medsift.featurizers.texts import Texts
@@ -16,6 +17,7 @@ def test_every_word_is_written_so_that_it_can_match(folder):
     rules, context = load_folder(folder)
     phrases = [phrase for _, phrase in context]
     phrases += [side for rule in rules for sides in (*rule.patterns, rule.unless) for side in sides]
+    phrases += [phrase for rule in rules for sign in rule.signs for phrase in sign.phrases]
     words = list(
         {word for phrase in phrases for slot in phrase for ws in slot.choices for word in ws}
     )
@@ -31,6 +33,21 @@ def test_every_word_list_is_used(folder):
     for name, file in files.items():
         users = repr(list(files.values()) if name.startswith("_") else file)
         assert [key for key in file.words | file.disguised if f"<{key}>" not in users] == [], name
+
+
+def test_no_answer_rule_nests_brackets_which_the_notation_would_misread():
+    assert re.findall(r"\([^()\n]*\(", "\n".join(texts_in(read_folder("answers")))) == []
+
+
+def texts_in(value):
+    plain = msgspec.to_builtins(value)
+    if isinstance(plain, dict):
+        plain = list(plain.values())
+    return (
+        [text for item in plain for text in texts_in(item)]
+        if isinstance(plain, list)
+        else [str(plain)]
+    )
 
 
 def test_the_manual_names_every_rule():

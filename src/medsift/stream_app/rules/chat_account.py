@@ -18,6 +18,7 @@ _NAME = re.compile(
 _WITH_LABEL = re.compile(r"(?:vx|wx|qq|weixin|wechat)[a-z_-]*+\d{2}|[vq]\d{6}|wxid_")
 _DISTINCTIVE = re.compile(r"[a-z]{2}[-_. ]?\d{2}|[a-z]\d{5}|[a-z0-9]_[a-z0-9]|\d[a-z]+\d")
 _TECHNICAL = re.compile(
+    r"(?!(?:hpv|ca|cd|il|ev|vit|ph|bmi)\d{4})"  # no type or marker has so long a number
     r"(?:hpv|ca|covid|sars|cov|cyp|il|cd|hla|ev|pcv|ppv|spf|vit|vitamin|omega|coq|icd|brca|phq|gad"
     r"|scl|cyfra|nct|rs|pm|ph|bmi|[hzsjb](?=\d{8}$))[-\s]?[a-z]?\d[\w.-]*"
     r"|.*\d(?:mg|ml|g|iu|mcg|mm|cm|kg|am|pm)|app|apps|pay|video|group|photo|report|mri|wifi|word|pdf"

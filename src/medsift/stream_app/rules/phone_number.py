@@ -20,6 +20,7 @@ _UNIT = re.compile(
     r" ?(?:[%^]|[x*] ?10|/[mμul]|拷贝|单位|国际|[毫微千]?[克升米]|[元万亿步]|个(?!人)"
     r"|(?:[mμunpk]?(?:g|l|mol|iu|u)|copies|cfu|cells|units?|mmhg|kcal|steps|dollars)(?![a-z]))"
 )
+_PICTURE_LABEL = re.compile(r"[🐧☎📞📱📲🛰]\W{0,3}$")
 _LIST_MARKS = frozenset("/、,~.:;")
 _LABEL_DISTANCE = {
     "verb-label": 1,
@@ -104,7 +105,8 @@ def _judge(reading: Reading, surface: Surface, groups: list[Group], evident: boo
 
 
 def _is_contact(text: str, groups: list[Group], label: Label | None, evident: bool) -> bool:
-    digits, preceding = _digits(groups), text[groups[0].start - 1 : groups[0].start]
+    digits, start = _digits(groups), groups[0].start
+    preceding = text[start - 1 : start]
     if label and label.name == "record-label":
         return False
     if label and evident and label.name in ("phone-label", "chat-label") and not _is_round(groups):
@@ -113,6 +115,8 @@ def _is_contact(text: str, groups: list[Group], label: Label | None, evident: bo
         return False
     if evident:
         return bool(label or _MOBILE.search(digits)) or not _is_round(groups)
+    if 7 <= len(digits) <= 12 and _PICTURE_LABEL.search(text, max(start - 4, 0), start):
+        return not _is_other_number(text, groups, digits)
     if preceding == "+" and 10 <= len(digits) <= 15:
         return digits[0] != "0" and not _is_list(text, groups)
     fits = label is not None and _SHORTEST[label.name] <= len(digits) <= 15

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container
+from functools import cache
 from operator import attrgetter
 
 import msgspec
 
-from medsift.stream_app.rules.rule_file import Rule
+from medsift.stream_app.rules.rule_file import ENOUGH, Rule, Sign
 
 _HORIZON = 60  # steps; nothing further away bears on a cue, which keeps the work linear
 _START, _END, _LAST_STEP = attrgetter("start"), attrgetter("end"), attrgetter("last_step")
@@ -30,6 +31,9 @@ class Cue(msgspec.Struct, frozen=True, gc=False):
 
     def steps_to(self, later: "Cue") -> int:
         return later.step_before - self.last_step
+
+    def overlaps(self, other: "Cue") -> bool:
+        return self.start < other.end and other.start < self.end
 
     def clauses_to(self, later: "Cue") -> int:
         return later.first_clause - self.last_clause
@@ -55,10 +59,40 @@ class Match(msgspec.Struct, frozen=True, gc=False):
         return None
 
 
+class Tally(Match, frozen=True, gc=False):
+    """A rule's signs, heaviest first, with every occurrence of each."""
+
+    def evidence(self, stands: Callable[[Cue], bool]) -> Cue | None:
+        """The first leading sign that weighs enough with the signs around it."""
+        stands = cache(stands)
+        seen = [pair for pair in zip(self.rule.signs, self.sides, strict=True) if pair[1]]
+        for leader, cues in seen:
+            if leader.leads:
+                others = [pair for pair in seen if pair[0] is not leader]
+                for cue in cues:
+                    if stands(cue) and leader.weight + self._weight(cue, others, stands) >= ENOUGH:
+                        return cue
+        return None
+
+    def _weight(
+        self, lead: Cue, others: list[tuple[Sign, list[Cue]]], stands: Callable[[Cue], bool]
+    ) -> int:
+        """No word counts twice, and a sign against counts only in the lead's own sentence."""
+        weight, counted = 0, [lead]
+        for sign, cues in others:
+            for cue in _near(cues, lead, self.rule.sign_reach):
+                counts = cue.sentence == lead.sentence if sign.weight < 0 else stands(cue)
+                if counts and not any(map(cue.overlaps, counted)):
+                    weight += sign.weight
+                    counted.append(cue)
+                    break
+        return weight
+
+
 def _near(side: list[Cue], cue: Cue, reach: int) -> list[Cue]:
     first = bisect_left(side, cue.step_before - reach, key=_LAST_STEP)
     near = side[first : bisect_right(side, cue.last_step + reach, key=_LAST_STEP)]
-    return [other for other in near if other.end <= cue.start or other.start >= cue.end]
+    return [other for other in near if not other.overlaps(cue)]
 
 
 class Reading(msgspec.Struct, frozen=True, gc=False):

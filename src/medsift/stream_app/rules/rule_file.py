@@ -11,13 +11,23 @@ from medsift.stream_app.rules.notation import Phrase, Words, expand, parse_phras
 
 _HOME = Path(__file__).parent
 
+ENOUGH = 4  # the weight of signs at which a rule holds
+_SIGN_REACH = 40  # steps, for a rule that gives no `within`
+
+
+class SignEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    weight: int
+    match: list[str]
+    leads: bool = False
+
 
 class RuleFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A file's content.
 
-    The rule holds on a pattern from `match`, or on `any_two` of that list together with `given`.
-    `within` keeps the sides of a pattern within so many steps of the first. Lists under
-    `disguised` also match in pinyin, homophones and look-alikes.
+    The rule holds on a pattern from `match`, or on `any_two` of that list together with `given`,
+    or on `signs` that weigh enough together. `within` keeps the sides of a pattern, or the signs,
+    within so many steps of the first. Lists under `disguised` also match in pinyin, homophones
+    and look-alikes.
     """
 
     means: str = ""
@@ -25,11 +35,20 @@ class RuleFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     match: list[str] = []
     any_two: list[str] = []
     given: str | None = None
+    signs: dict[str, SignEntry] = {}
     within: int | None = None
     unless: list[str] = []
     words: dict[str, str] = {}
     disguised: dict[str, str] = {}
     context: dict[str, list[str]] = {}
+
+
+class Sign(msgspec.Struct, frozen=True):
+    """Evidence for a rule or, with a weight below zero, against it. It counts once."""
+
+    weight: int
+    leads: bool
+    phrases: list[Phrase]
 
 
 class Rule(msgspec.Struct, frozen=True):
@@ -41,6 +60,11 @@ class Rule(msgspec.Struct, frozen=True):
     patterns: list[list[Phrase]]
     unless: list[Phrase] = []
     within: int | None = None
+    signs: list[Sign] = []
+
+    @property
+    def sign_reach(self) -> int:
+        return self.within or _SIGN_REACH
 
 
 Context = list[tuple[str, Phrase]]
@@ -94,6 +118,10 @@ def _rule(name: str, file: RuleFile, shared: dict[str, Words]) -> Rule:
         patterns,
         [phrase(text) for text in file.unless],
         file.within,
+        [
+            Sign(sign.weight, sign.leads, [phrase(text) for text in sign.match])
+            for sign in sorted(file.signs.values(), key=lambda sign: -sign.weight)
+        ],
     )
 
 

@@ -9,25 +9,32 @@ from numpy.typing import NDArray
 
 from medsift.stream_app.rules.matcher import Matcher
 from medsift.stream_app.rules.plain import PAUSE, SENTENCE, Plain
-from medsift.stream_app.rules.reading import Cue, Match, Reading
+from medsift.stream_app.rules.reading import Cue, Match, Reading, Tally
 from medsift.stream_app.rules.rule_file import Context, Rule
+from medsift.stream_app.rules.scales import Scales
 
 _NO_ROWS = np.zeros(0, np.int64)
 
 
 class RuleSet:
     def __init__(self, rules: Sequence[Rule], context: Context) -> None:
-        owned = {id(side): (rule, side) for rule in rules for p in rule.patterns for side in p}
+        owned = {id(side): (rule, [side]) for rule in rules for p in rule.patterns for side in p}
+        first_sign = len(owned)
+        owned |= {id(sign): (rule, sign.phrases) for rule in rules for sign in rule.signs}
         numbers = {key: number for number, key in enumerate(owned)}
         self._names = [rule.name for rule, _ in owned.values()]
-        self._matcher = Matcher([side for _, side in owned.values()])
-        self._patterns = [
-            (rule, [numbers[id(side)] for side in pattern])
-            for rule in rules
-            for pattern in rule.patterns
-        ]
-        width = max(len(sides) for _, sides in self._patterns)
-        self._sides = np.array([(sides * width)[:width] for _, sides in self._patterns]).T
+        self._matcher = Matcher([phrase for _, phrases in owned.values() for phrase in phrases])
+        self._side_of = np.arange(len(owned)).repeat([len(ps) for _, ps in owned.values()])
+
+        exact = [(rule, [numbers[id(s)] for s in p]) for rule in rules for p in rule.patterns]
+        weighed = [(rule, [numbers[id(s)] for s in rule.signs]) for rule in rules if rule.signs]
+        self._patterns = [(Match, *entry) for entry in exact] + [(Tally, *e) for e in weighed]
+        self._scales = Scales([rule for rule, _ in weighed], first_sign)
+        width = max(len(sides) for _, sides in exact)
+        self._sides = np.array([(sides * width)[:width] for _, sides in exact]).T
+        self._needs = np.zeros((len(self._patterns), len(owned)), np.bool_)
+        for number, (_, _, sides) in enumerate(self._patterns):
+            self._needs[number, sides] = True
 
         exceptions = [(rule.name, phrase) for rule in rules for phrase in rule.unless]
         self._context_size = len(context)
@@ -37,10 +44,12 @@ class RuleSet:
     def read(self, plain: Plain, also: NDArray[np.int64] = _NO_ROWS) -> list[Reading]:
         """A reading of each text in which a pattern is complete, and of the rows in `also`."""
         hits = self._matcher.scan(plain)
+        hits[:, 0] = self._side_of[hits[:, 0]]
         hit_rows = plain.rows_of(hits[:, 1])
         present = np.zeros((len(self._names), len(plain.offsets) - 1), np.bool_)
         present[hits[:, 0], hit_rows] = True
-        complete = np.bitwise_and.reduce(np.packbits(present, axis=1)[self._sides])
+        all_sides = np.bitwise_and.reduce(np.packbits(present, axis=1)[self._sides])
+        complete = np.vstack((all_sides, np.packbits(self._scales.tipped(plain, hits), axis=1)))
         wanted = np.unpackbits(np.bitwise_or.reduce(complete), count=present.shape[1])
         wanted[also] = True
         rows = wanted.nonzero()[0]
@@ -49,7 +58,8 @@ class RuleSet:
 
         indexes, patterns = (complete[:, rows >> 3] & (0x80 >> (rows & 7))).T.nonzero()
         needed = np.zeros_like(present)
-        needed[self._sides[:, patterns], rows[indexes]] = True
+        matches, sides = self._needs[patterns].nonzero()
+        needed[sides, rows[indexes[matches]]] = True
         kept = needed[hits[:, 0], hit_rows]
         few, moved = plain.take(rows)
         hits = hits[kept]
@@ -80,8 +90,8 @@ class RuleSet:
             ):
                 cues[cue.phrase].append(cue)
         return [
-            Match(rule, [cues[side] for side in sides])
-            for rule, sides in map(self._patterns.__getitem__, patterns)
+            kind(rule, [cues[side] for side in sides])
+            for kind, rule, sides in map(self._patterns.__getitem__, patterns)
         ]
 
 

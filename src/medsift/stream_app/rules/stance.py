@@ -3,7 +3,8 @@
 from medsift.stream_app.rules.reading import Cue, Reading
 
 _DOUBT_REACH = 10  # steps
-_VERDICT_REACH = 2  # clauses
+_VERDICT_REACH = 3  # clauses
+_RETORT_REACH = 4  # steps into the next sentence: 祖传秘方？都是骗人的
 
 
 def is_meant(reading: Reading, cue: Cue) -> bool:
@@ -26,8 +27,12 @@ def is_meant(reading: Reading, cue: Cue) -> bool:
 
 def _is_condemned(reading: Reading, cue: Cue) -> bool:
     for later in reading.after(cue):
-        if later.sentence != cue.sentence or cue.clauses_to(later) > _VERDICT_REACH:
+        if cue.clauses_to(later) > _VERDICT_REACH:
             break
+        if later.sentence != cue.sentence and cue.steps_to(later) > _RETORT_REACH:
+            break
+        if later.name == "rebuttal" and cue.clauses_to(later) <= 0:
+            return True
         if later.name in ("verdict", "turn", "own"):
             return later.name == "verdict"
     return False
