@@ -14,10 +14,11 @@ from mode import Service
 
 from medsift.errors import MedsiftError
 from medsift.stream_app.faust.batches import in_batches
-from medsift.stream_app.faust.handover import HandedWorker, Handover
+from medsift.stream_app.faust.handover import Handover
 from medsift.stream_app.faust.transport import raw_topic, read_committed
 from medsift.stream_app.kafka.transactions import new_transactional_id
 from medsift.stream_app.kafka.worker.job import live_job
+from medsift.stream_app.kafka.worker.live import work
 from medsift.stream_app.kafka.worker.starting import prepare_topics
 from medsift.stream_app.kafka.worker.stopping import Stop
 from medsift.stream_app.logs import configure_logging, describe
@@ -78,7 +79,7 @@ class _MountedWorker(Service):
     def _work(self) -> None:
         job, writer = live_job(self._settings), new_transactional_id(self._settings, "faust")
         try:
-            HandedWorker(self._settings, job, writer, self._stop).serve(self._handover)
+            work(self._settings, job, writer, 0, self._stop, self._handover)
         except MedsiftError:
             raise
         except Exception as error:  # Faust would log its message, which may quote a patient

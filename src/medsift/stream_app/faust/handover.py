@@ -1,28 +1,15 @@
-"""The worker, when Faust does the reading."""
+"""The worker's intake when Faust does the reading."""
 
-import threading
 from concurrent.futures import Future
-from contextlib import closing, suppress
-from functools import partial
+from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import cast
 
-import structlog
 from confluent_kafka import Message
 
 from medsift.stream_app.kafka.reading import Partition
-from medsift.stream_app.kafka.transactions import Consumed
-from medsift.stream_app.kafka.worker.health import serving
-from medsift.stream_app.kafka.worker.intake import Batch, Intake
-from medsift.stream_app.kafka.worker.judging import Judge
-from medsift.stream_app.kafka.worker.live import _keep_compacting, _refresh
-from medsift.stream_app.kafka.worker.loop import Worker
-from medsift.stream_app.kafka.worker.tables import Tables
-from medsift.stream_app.loading import LiveModerator
+from medsift.stream_app.kafka.worker.intake import Batch
 
 _WAIT_SECONDS = 0.2
-
-log = structlog.get_logger()
 
 
 class Handover:
@@ -45,7 +32,7 @@ class Handover:
         if not self._left:
             with suppress(Empty):
                 self._left, self._finished = self._given.get(timeout=_WAIT_SECONDS)
-        return Batch(self._left[:limit], cast(Consumed, None)) if self._left else None
+        return Batch(self._left[:limit], None) if self._left else None
 
     def done(self, batch: Batch) -> None:
         self._left = self._left[len(batch.records) :]
@@ -55,23 +42,5 @@ class Handover:
     def lag(self) -> dict[Partition, int]:
         return {}
 
-
-class HandedWorker(Worker):
-    def serve(self, handover: Handover) -> None:
-        """Take the worker's turns on what Faust hands over, until asked to stop."""
-        settings, options = self._settings, self._settings.worker
-        live = LiveModerator(settings)
-        refresh = partial(_refresh, live, options.refresh_seconds, self.metrics, self._stop)
-        for chore in (refresh, partial(_keep_compacting, settings)):
-            threading.Thread(target=chore, daemon=True).start()
-        with (
-            serving(self.health, self.metrics.registry, options.metrics_host, options.metrics_port),
-            closing(Tables(settings, self._unpacker)) as tables,
-        ):
-            while not (self._stop.asked or self._attempt(partial(self._load, tables))):
-                pass
-            judge = Judge(self._job, self._unpacker, tables, options.trace_headers)
-            turn = partial(self._turn, cast(Intake, handover), tables, judge, lambda: live.current)
-            log.info("ready", model=live.current.model.id, policy=live.current.policy.id)
-            while not self._stop.asked:
-                self._attempt(turn)
+    def close(self) -> None:
+        """Faust closes its own consumer."""

@@ -1,7 +1,7 @@
 """A worker's share of the input, a batch at a time."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import Protocol, cast
 
 import msgspec
 import structlog
@@ -39,7 +39,16 @@ class Batch(msgspec.Struct, frozen=True):
     """`records` may be empty: offsets also move past transaction markers and skipped records."""
 
     records: list[Message]
-    consumed: Consumed
+    consumed: Consumed | None  # None where another consumer commits the offsets
+
+
+class Supply(Protocol):
+    """Where a worker's batches come from: an `Intake`, or a Faust agent."""
+
+    def take(self, limit: int) -> Batch | None: ...
+    def done(self, batch: Batch) -> None: ...
+    def lag(self) -> dict[Partition, int]: ...
+    def close(self) -> None: ...
 
 
 class Intake:
@@ -87,7 +96,7 @@ class Intake:
         return Batch(records, Consumed(as_list(reached), membership))
 
     def done(self, batch: Batch) -> None:
-        self._finish(as_offsets(batch.consumed.offsets))
+        self._finish(as_offsets(batch.consumed.offsets) if batch.consumed else {})
 
     def lag(self) -> dict[Partition, int]:
         """Offsets between the committed one and the end, as of each partition's last fetch."""

@@ -14,6 +14,7 @@ from medsift.stream_app.kafka.reading import Bounds, Offsets
 from medsift.stream_app.kafka.transactions import new_transactional_id
 from medsift.stream_app.kafka.worker import starting
 from medsift.stream_app.kafka.worker.health import serving
+from medsift.stream_app.kafka.worker.intake import Supply
 from medsift.stream_app.kafka.worker.job import Job, live_job, side_job
 from medsift.stream_app.kafka.worker.loop import Worker
 from medsift.stream_app.kafka.worker.metrics import Metrics
@@ -38,29 +39,38 @@ def run(settings: Settings, stop: Stop) -> None:
     start = _named_start(settings)
     starting.prepare_topics(settings, job)
     _settle_start(settings, job, start)
-    work = partial(_work, settings, job, new_transactional_id(settings, "verdicts"))
+    task = partial(work, settings, job, new_transactional_id(settings, "verdicts"))
     if options.workers == 1:
-        work(0, stop)
+        task(0, stop)
     else:
-        with Crew(work, options.workers, settings.log_level) as crew:
+        with Crew(task, options.workers, settings.log_level) as crew:
             while not stop.asked:
                 crew.tend()
                 stop.sleep(0.5)
     log.info("stopped")
 
 
-def _work(settings: Settings, job: Job, crew_id: str, number: int, stop: Stop) -> None:
+def work(
+    settings: Settings,
+    job: Job,
+    crew_id: str,
+    number: int,
+    stop: Stop,
+    supply: Supply | None = None,
+) -> None:
+    """One worker, with its metrics and its reloading, until asked to stop."""
     # A replacement has its forerunner's id, and so aborts that one's open transaction at once.
     worker = Worker(settings, job, f"{crew_id}.{number}", stop)
     port = settings.worker.metrics_port and settings.worker.metrics_port + number
     with serving(worker.health, worker.metrics.registry, settings.worker.metrics_host, port):
         live = LiveModerator(settings)
-        tune_for_batches()
+        if supply is None:  # else the process belongs to a user
+            tune_for_batches()
         refresh = partial(_refresh, live, settings.worker.refresh_seconds, worker.metrics, stop)
         threading.Thread(target=refresh, name="refresh", daemon=True).start()
         if number == 0 and job.outputs == settings.topic:
             threading.Thread(target=_keep_compacting, args=(settings,), daemon=True).start()
-        worker.run(lambda: live.current)
+        worker.run(lambda: live.current, supply)
 
 
 def _refresh(live: LiveModerator, seconds: float, metrics: Metrics, stop: Stop) -> None:

@@ -12,7 +12,7 @@ from medsift.stream_app.kafka.decoding import RegistryUnavailable
 from medsift.stream_app.kafka.reading import Unavailable
 from medsift.stream_app.kafka.transactions import CommitFailed, TooLarge, Transactions
 from medsift.stream_app.kafka.worker.health import Health
-from medsift.stream_app.kafka.worker.intake import Batch, Intake
+from medsift.stream_app.kafka.worker.intake import Batch, Intake, Supply
 from medsift.stream_app.kafka.worker.job import Job
 from medsift.stream_app.kafka.worker.judging import Judge, Judged
 from medsift.stream_app.kafka.worker.metrics import Metrics
@@ -45,7 +45,7 @@ class Worker:
         self._checked_at = 0.0
         self._failures = 0
 
-    def run(self, moderator: Callable[[], Moderator]) -> None:
+    def run(self, moderator: Callable[[], Moderator], supply: Supply | None = None) -> None:
         """`moderator` is asked once a batch, so it may change between batches."""
         self.metrics.moderator = moderator()
         with closing(Tables(self._settings, self._unpacker)) as tables:
@@ -55,7 +55,8 @@ class Worker:
             if self._stop.asked:
                 return
             judge = Judge(self._job, self._unpacker, tables, self._settings.worker.trace_headers)
-            with closing(Intake(self._settings, self._job, self.metrics.count_gap)) as intake:
+            intake = supply or Intake(self._settings, self._job, self.metrics.count_gap)
+            with closing(intake):
                 log.info(
                     "ready",
                     group=self._job.group,
@@ -71,7 +72,7 @@ class Worker:
         self._follow(tables)
 
     def _turn(
-        self, intake: Intake, tables: Tables, judge: Judge, moderator: Callable[[], Moderator]
+        self, intake: Supply, tables: Tables, judge: Judge, moderator: Callable[[], Moderator]
     ) -> None:
         batch = intake.take(self._pacing.records)
         taken_at = time.monotonic()
