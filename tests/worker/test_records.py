@@ -2,11 +2,13 @@
 
 import base64
 import json
+import os
 import random
+import subprocess
+import sys
 
 import msgspec
 import pytest
-from confluent_kafka import Producer
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,8 +18,25 @@ from medsift.errors import BrokerError
 from medsift.stream_app.kafka.records import DEAD_LETTER_ROOM, DeadLetter, dead_letter_record
 from medsift.stream_app.settings import load_settings
 from medsift.stream_app.verdicts import Source
-from tests.support.kafka import admin, produce, properties, read_json, read_messages, wait_for
+from tests.support.kafka import admin, produce, read_json, read_messages, wait_for
 from tests.support.workers import answer, answers, assert_each_once, worker_thread
+
+# confluent-kafka cannot write such a header, but a producer in C or Go can.
+SEND_A_BINARY_HEADER_NAME = """
+import asyncio, sys, aiokafka
+
+class Name(str):
+    def encode(self, *_):
+        return bytes([255, 254])
+
+async def send(servers, topic, *values):
+    async with aiokafka.AIOKafkaProducer(bootstrap_servers=servers) as producer:
+        for value in values:
+            headers = [(Name("ab"), b"1"), ("traceparent", b"2")]
+            await producer.send_and_wait(topic, value.encode(), partition=0, headers=headers)
+
+asyncio.run(send(*sys.argv[1:]))
+"""
 
 
 def limit_records_to(settings, topic, size):
@@ -122,13 +141,18 @@ def test_trace_headers_are_passed_on_and_no_others(kafka_settings):
 
 
 def test_a_header_whose_name_is_not_text_does_not_stop_the_worker(kafka_settings):
-    producer = Producer(properties(kafka_settings))
-    value = json.dumps(answer(0))
-    producer.produce(kafka_settings.topic.answers, value, headers=[(b"\xff\xfe", b"1")])
-    assert producer.flush(60) == 0
+    topic = kafka_settings.topic
+    produce(kafka_settings, topic.answers, answers(200), partition=0)  # so that the loop is hot
+    values = [json.dumps(answer(200)), "{"]
+    command = ["-c", SEND_A_BINARY_HEADER_NAME, kafka_settings.bootstrap_servers, topic.answers]
+    env = os.environ | {"AIOKAFKA_NO_EXTENSIONS": "1"}
+    subprocess.run([sys.executable, *command, *values], check=True, env=env)
 
     with worker_thread(kafka_settings):
-        assert_each_once(kafka_settings, [answer(0)])
+        assert_each_once(kafka_settings, answers(201))
+        [letter] = read_json(kafka_settings, topic.dead_letters, at_least=1)
+
+    assert letter["headers"] == []
 
 
 def test_one_word_repeated_50000_times_is_refused_and_sent_to_review(kafka_settings):

@@ -197,8 +197,9 @@ def test_a_worker_starts_with_no_home_and_nowhere_to_write(kafka_settings, tmp_p
     for folder, _, _ in list(os.walk(package)):
         Path(folder, "__pycache__").touch()
     (tmp_path / "file").touch()
-    places = ("HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "NUMBA_CACHE_DIR")
+    places = ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR")
     nowhere = dict.fromkeys(places, str(tmp_path / "file" / "nowhere"))
+    nowhere["XDG_DATA_HOME"] = str(tmp_path / "absent")
     produce(kafka_settings, kafka_settings.topic.answers, answers(4))
 
     with medsift_process(kafka_settings, "run", PYTHONPATH=str(tmp_path), **nowhere) as worker:
@@ -207,3 +208,4 @@ def test_a_worker_starts_with_no_home_and_nowhere_to_write(kafka_settings, tmp_p
         assert worker.stop() == 0
 
     assert all(verdict["quality"] for verdict in verdicts)
+    assert not (tmp_path / "absent").exists()

@@ -1,6 +1,7 @@
 """Kafka messages to events and profiles."""
 
 from collections.abc import Sequence
+from operator import methodcaller
 from typing import cast
 
 from confluent_kafka import Message
@@ -15,11 +16,18 @@ from medsift.stream_app.settings import Settings
 
 ReadHeaders = Sequence[tuple[str, bytes | None]]
 
+_read_headers = methodcaller("headers")
+
 
 def headers_of(message: Message) -> ReadHeaders:
+    """Empty if a name is not UTF-8, for which the client returns a list that crashes Python.
+
+    A plain call stops noticing that once the interpreter has specialized it; this one does not.
+    """
     try:
-        return cast(ReadHeaders, message.headers() or ())
-    except (UnicodeDecodeError, SystemError):  # how the client fails on a name that is not UTF-8
+        return cast(ReadHeaders, _read_headers(message) or ())
+    except (UnicodeDecodeError, SystemError):
+        message.set_headers([])  # or the next call would give the broken list
         return ()
 
 
