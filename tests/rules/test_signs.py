@@ -30,15 +30,15 @@ RULE = Rule("weighed", "promotion", False, [[phrase("庚")]], within=4, signs=SI
 @pytest.mark.parametrize(
     ("text", "evidence"),
     [
-        ("乙甲", "甲"),
-        ("乙丁丙", "丙"),
+        ("子乙甲子", "乙甲"),
+        ("乙。丁丙", "丁丙"),
         ("甲丙", None),
         ("甲甲甲", None),  # a sign counts once
         ("甲戊", None),  # and so does a word
-        ("甲子子子乙", "甲"),
+        ("甲子子子乙", "甲子子子乙"),
         ("甲子子子子乙", None),
         ("甲乙己", None),
-        ("甲乙。己", "甲"),
+        ("甲乙。己", "甲乙"),
         ("甲不乙", None),
     ],
 )

@@ -63,30 +63,35 @@ class Tally(Match, frozen=True, gc=False):
     """A rule's signs, heaviest first, with every occurrence of each."""
 
     def evidence(self, stands: Callable[[Cue], bool]) -> Cue | None:
-        """The first leading sign that weighs enough with the signs around it."""
+        """The first lead with enough around it, stretched over the signs in its sentence."""
         stands = cache(stands)
         seen = [pair for pair in zip(self.rule.signs, self.sides, strict=True) if pair[1]]
         for leader, cues in seen:
-            if leader.leads:
-                others = [pair for pair in seen if pair[0] is not leader]
-                for cue in cues:
-                    if stands(cue) and leader.weight + self._weight(cue, others, stands) >= ENOUGH:
-                        return cue
+            others = [pair for pair in seen if pair[0] is not leader]
+            for lead in filter(stands, cues if leader.leads else ()):
+                counted = self._counted(lead, leader.weight, others, stands)
+                if sum(counted.values()) >= ENOUGH:
+                    shown = [c for c in counted if counted[c] > 0 and c.sentence == lead.sentence]
+                    start, end = min(map(_START, shown)), max(map(_END, shown))
+                    return msgspec.structs.replace(lead, start=start, end=end)
         return None
 
-    def _weight(
-        self, lead: Cue, others: list[tuple[Sign, list[Cue]]], stands: Callable[[Cue], bool]
-    ) -> int:
+    def _counted(
+        self,
+        lead: Cue,
+        weight: int,
+        others: list[tuple[Sign, list[Cue]]],
+        stands: Callable[[Cue], bool],
+    ) -> dict[Cue, int]:
         """No word counts twice, and a sign against counts only in the lead's own sentence."""
-        weight, counted = 0, [lead]
+        weights = {lead: weight}
         for sign, cues in others:
             for cue in _near(cues, lead, self.rule.sign_reach):
                 counts = cue.sentence == lead.sentence if sign.weight < 0 else stands(cue)
-                if counts and not any(map(cue.overlaps, counted)):
-                    weight += sign.weight
-                    counted.append(cue)
+                if counts and not any(map(cue.overlaps, weights)):
+                    weights[cue] = sign.weight
                     break
-        return weight
+        return weights
 
 
 def _near(side: list[Cue], cue: Cue, reach: int) -> list[Cue]:
