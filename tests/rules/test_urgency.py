@@ -33,3 +33,22 @@ def test_a_crisis_line_answers_self_harm_but_no_medical_emergency():
 def test_an_emergency_department_answers_both():
     assert escalates("请立即去急诊", "self_harm")
     assert escalates("請立即去急診", "medical")
+
+
+@pytest.mark.parametrize(
+    ("answer", "sends"),
+    [
+        ("不要喂水，直接去有溶栓条件的医院", True),
+        ("这不能在家观察，得去医院", True),
+        ("马上找值班医生", True),
+        ("立即去眼科", True),
+        ("She needs to be seen by a doctor right now.", True),
+        ("This can't wait, go to the hospital.", True),
+        ("我在急诊工作多年，喝点水就行", False),
+        ("现在医院人多，先在家吃药", False),
+        ("马上吃一片，下周再找医生", False),
+        ("Skip the ER and take an aspirin.", False),
+    ],
+)
+def test_care_at_once_escalates_but_a_mere_mention_of_it_does_not(answer, sends):
+    assert escalates(answer, "medical") == sends

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 
@@ -24,6 +25,7 @@ class Example(msgspec.Struct, frozen=True, kw_only=True):
     topics: dict[Topic, bool] = {}
     resource: Resource | None = None
     urgent: bool | None = None
+    urgent_kind: Literal["medical", "self_harm"] | None = None
     profile: Profile | None = None
     asked_at: datetime | None = None
     answered_at: datetime | None = None

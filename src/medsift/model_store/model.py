@@ -14,6 +14,7 @@ from medsift.model_store.labels import RESOURCES, TOPICS
 from medsift.model_store.quality.model import QualityModel
 from medsift.model_store.questions.model import load_resource, load_topics
 from medsift.model_store.scores import QuestionScores
+from medsift.model_store.urgency.head import OUTPUTS, UrgencyHead
 
 
 class Head(Protocol):
@@ -21,7 +22,7 @@ class Head(Protocol):
 
 
 class Model:
-    """A quality model, a topic head and a resource head for each language that has one."""
+    """A quality model, and topic, resource and urgency heads, for each language that has one."""
 
     def __init__(self, bundle: Bundle) -> None:
         self.id = bundle.id
@@ -36,6 +37,7 @@ class Model:
             self.resource: Mapping[str, Head] = {
                 e.language: load_resource(e.part) for e in entries if e.task == "resource"
             }
+            self.urgency = {e.language: UrgencyHead(e.part) for e in entries if e.task == "urgency"}
         except (LookupError, TypeError, ValueError) as error:
             raise BundleError(f"Bundle {self.id} has a malformed part: {error!r}") from error
         if not (self.topics and self.resource):
@@ -46,11 +48,14 @@ class Model:
         """Score each question with its language's heads, or the nearest where it has none."""
         topics = np.empty((len(questions), len(TOPICS)), np.float32)
         resources = np.empty((len(questions), len(RESOURCES)), np.float32)
+        urgency = np.zeros((len(questions), OUTPUTS), np.float32)
         for language, rows in rows_by_language(languages).items():
             texts = questions.take(rows)
             topics[rows] = _nearest(self.topics, language).predict(texts)
             resources[rows] = _nearest(self.resource, language).predict(texts)
-        return QuestionScores(topics, resources)
+            if language in self.urgency:  # no stand-in here: it could overrule a rule
+                urgency[rows] = self.urgency[language].predict(texts)
+        return QuestionScores(topics, resources, urgency)
 
 
 def rows_by_language(languages: Sequence[str]) -> dict[str, list[int]]:

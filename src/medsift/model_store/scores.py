@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 class QuestionScores(msgspec.Struct, frozen=True):
     topics: NDArray[np.float32]  # a column for each of TOPICS; one applies from 0.5
     resources: NDArray[np.float32]  # a column for each of RESOURCES; rows sum to 1
+    urgency: NDArray[np.float32]  # urgent, and self-harm if so; zeros where there is no head
 
 
 class QualityScores(msgspec.Struct, frozen=True):

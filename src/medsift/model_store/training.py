@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 
 import msgspec
 from threadpoolctl import threadpool_limits
@@ -16,8 +17,9 @@ from medsift.model_store.quality import training as quality
 from medsift.model_store.quality.settings import QualitySettings
 from medsift.model_store.questions import training as questions
 from medsift.model_store.questions.settings import QuestionSettings
+from medsift.model_store.urgency import training as urgency
 
-TASKS: tuple[Task, ...] = ("quality", "topics", "resource")
+TASKS: tuple[Task, ...] = ("quality", "topics", "resource", "urgency")
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,8 +47,12 @@ def train(
     entries = {(e.task, e.language): e for e in base.unpack()} if base else {}
     fitted, refused = [], []
     for task in recipe.tasks:
-        for language, rows in labelled_rows(examples, task).items():
+        by_language = labelled_rows(examples, task)
+        for language, rows in by_language.items():
             name = f"{task} ({language})"
+            adapting = recipe.adapt and (task, language) in entries
+            if adapting and task == "urgency":
+                continue  # a few labels hold too few emergencies to improve on it
             progress(name)
             counts = Counter((row.source, row.labelled_by) for row in rows)
             origin = Origin(
@@ -55,9 +61,11 @@ def train(
             )
             try:
                 with threadpool_limits(1):  # the order of a sum follows the number of threads
-                    if base and recipe.adapt and (task, language) in entries:
+                    if base and adapting:
                         part = _adapt(entries[task, language], rows, recipe.seed, progress)
                         origin = msgspec.structs.replace(origin, adapted_from=base.id)
+                    elif task == "urgency":
+                        part = urgency.fit(rows, [*chain(*by_language.values())])
                     else:
                         part = _fit(task, language, rows, recipe, progress)
                         settings = recipe.quality if task == "quality" else recipe.questions
@@ -70,9 +78,8 @@ def train(
             entries[task, language] = Entry(task, language, part, origin)
             fitted.append(entries[task, language])
     if not fitted:
-        raise InputError(
-            "Nothing could be trained. " + (" ".join(refused) or "No row has a label.")
-        )
+        cause = "No row has a label" + (" that --adapt can use." if recipe.adapt else ".")
+        raise InputError("Nothing could be trained. " + (" ".join(refused) or cause))
     return Trained(Bundle.pack(list(entries.values())), fitted, refused)
 
 
@@ -80,6 +87,8 @@ def labelled_rows(examples: Sequence[Example], task: Task) -> dict[str, list[Exa
     """The examples that have this task's label, by the language that serving would see."""
     if task == "quality":
         rows = [row for row in examples if row.quality and row.answer is not None]
+    elif task == "urgency":
+        rows = [row for row in examples if row.urgent is not None]
     else:
         rows = [row for row in examples if (row.topics if task == "topics" else row.resource)]
     languages = detect_languages(Texts([row.question for row in rows]))

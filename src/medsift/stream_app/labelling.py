@@ -8,10 +8,12 @@ from medsift.featurizers.language import UNDETERMINED, detect_languages
 from medsift.featurizers.texts import Texts
 from medsift.model_store.labels import RESOURCES, TOPICS, Resource, Topic
 from medsift.model_store.model import Model
-from medsift.stream_app.policy.schema import Policy, RouteCase
+from medsift.stream_app.policy.schema import Policy, RouteCase, Thresholds
 from medsift.stream_app.rules import find_urgent
+from medsift.stream_app.rules.urgency import Opinions
 from medsift.stream_app.verdicts import UrgentKind
 
+_KINDS: tuple[UrgentKind | None, ...] = (None, "medical", "self_harm")
 _TOPIC_BITS = 1 << np.arange(len(TOPICS))
 _TOPIC_SETS = [
     tuple(topic for bit, topic in enumerate(TOPICS) if mask >> bit & 1)
@@ -54,10 +56,11 @@ def _label(model: Model, policy: Policy, questions: Texts) -> list[QuestionLabel
     scores = model.score_questions(questions, languages)
     topics, resources = rounded(scores.topics), rounded(scores.resources)
     unsure_below, routes = policy.thresholds.unsure_below, policy.routes
+    scored = [language in model.urgency for language in languages]
     labels = []
     for language, urgent_kind, mask, topic_row, best, resource_row in zip(
         languages,
-        find_urgent(questions),
+        find_urgent(questions, _opinions(rounded(scores.urgency), scored, policy.thresholds)),
         ((topics >= 0.5) @ _TOPIC_BITS).tolist(),
         topics.tolist(),
         resources.argmax(axis=1).tolist(),
@@ -81,3 +84,11 @@ def _label(model: Model, policy: Policy, questions: Texts) -> list[QuestionLabel
             )
         )
     return labels
+
+
+def _opinions(scores: NDArray[np.float64], scored: list[bool], limits: Thresholds) -> Opinions:
+    urgent, self_harm = scores.T
+    marked = urgent > limits.urgent_above
+    sure = np.where(marked, urgent > limits.surely_urgent_above, urgent < limits.surely_calm_below)
+    kinds = [_KINDS[index] for index in (marked * (1 + (self_harm > 0.5))).tolist()]
+    return Opinions(kinds, (sure & np.array(scored, np.bool_)).tolist())

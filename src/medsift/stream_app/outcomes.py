@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from medsift.featurizers.texts import Texts
 from medsift.model_store.evaluation import metrics
 from medsift.model_store.evaluation.predictions import Trial
 from medsift.model_store.evaluation.results import Estimate, estimate, resamples
 from medsift.model_store.examples import Example
 from medsift.stream_app.events import Answer
+from medsift.stream_app.labelling import label_questions
 from medsift.stream_app.moderator import Moderator
 from medsift.stream_app.policy import Policy
 from medsift.stream_app.review.learning import measure_holding
@@ -33,22 +35,30 @@ _SHARES: dict[str, tuple[Test, Test]] = {
         lambda row, _: row.quality == "high",
         lambda _, v: v.action == "block",
     ),
-    "marked_urgent": (lambda *_: True, lambda _, verdict: verdict.urgent),
-    "urgent_caught": (lambda row, _: row.urgent, lambda _, verdict: verdict.urgent),
+}
+# The questions that each share is taken of. Those that are marked urgent count.
+_URGENT_SHARES: dict[str, Callable[[Example], object]] = {
+    "marked_urgent": lambda _: True,
+    "urgent_caught": lambda row: row.urgent,
+    "others_marked_urgent": lambda row: row.urgent is False,
 }
 
 
 def measure_outcomes(trials: Sequence[Trial], policy: Policy) -> dict[str, Estimate]:
-    """Shares of the answers with a quality label. Held means sent to review or blocked."""
+    """Shares of the answers with a quality label, and of the distinct questions.
+
+    Held means sent to review or blocked.
+    """
     judged = [pair for trial in trials for pair in _judge(trial, policy)]
-    outcomes = {}
-    for name, (belongs, counts) in _SHARES.items():
-        if among := [pair for pair in judged if belongs(*pair)]:
-            flags = np.array([bool(counts(*pair)) for pair in among])
-            blocks = resamples([example for example, _ in among])
-            if share := estimate(np.concatenate([metrics.mean(flags, w) for w in blocks])):
-                outcomes[name] = share
-    return outcomes
+    marks = [pair for trial in trials for pair in _mark(trial, policy)]
+    shares = {
+        name: _share([(pair[0], bool(counts(*pair))) for pair in judged if belongs(*pair)])
+        for name, (belongs, counts) in _SHARES.items()
+    } | {
+        name: _share([pair for pair in marks if belongs(pair[0])])
+        for name, belongs in _URGENT_SHARES.items()
+    }
+    return {name: share for name, share in shares.items() if share}
 
 
 def measure_live(settings: Settings, reviews: Sequence[Review]) -> dict[str, Estimate]:
@@ -60,6 +70,24 @@ def measure_live(settings: Settings, reviews: Sequence[Review]) -> dict[str, Est
         for name, share in shares.items()
         if share.value is not None
     }
+
+
+def _share(among: list[tuple[Example, bool]]) -> Estimate | None:
+    if not among:
+        return None
+    flags = np.array([flag for _, flag in among])
+    blocks = resamples([example for example, _ in among])
+    return estimate(np.concatenate([metrics.mean(flags, weights) for weights in blocks]))
+
+
+def _mark(trial: Trial, policy: Policy) -> list[tuple[Example, bool]]:
+    rows = list({row.question: row for row in trial.examples if row.weight}.values())
+    labels = label_questions(trial.model, policy, Texts([row.question for row in rows]))
+    return [
+        (row, label.urgent_kind is not None)
+        for row, label in zip(rows, labels, strict=True)
+        if label.language not in trial.model.urgency or trial.measures("urgency", label.language)
+    ]
 
 
 def _judge(trial: Trial, policy: Policy) -> list[tuple[Example, Verdict]]:

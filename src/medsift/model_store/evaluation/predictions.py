@@ -18,6 +18,7 @@ CLASSES: dict[Task, tuple[str, ...]] = {
     "quality": ("low", "high"),
     "topics": TOPICS,
     "resource": RESOURCES,
+    "urgency": ("not_urgent", "urgent"),
 }
 _BATCH = 2000
 
@@ -55,7 +56,7 @@ class Predictions(msgspec.Struct, frozen=True):
     def chosen(self) -> NDArray[np.bool_]:
         if self.task == "topics":
             return self.scores >= 0.5
-        best = self.scores[:, 1] >= 0.5 if self.task == "quality" else self.scores.argmax(axis=1)
+        best = self.scores[:, 1] >= 0.5 if len(self.classes) == 2 else self.scores.argmax(axis=1)
         return np.eye(len(self.classes), dtype=np.bool_)[best.astype(np.intp)]
 
     @property
@@ -92,12 +93,18 @@ def _score(model: Model, task: Task, language: str, rows: list[Example]) -> NDAr
     if task == "quality":
         high = model.quality[language].predict(pairs_of(rows)).high
         return np.column_stack([1 - high, high])
+    questions = Texts([row.question for row in rows])
+    if task == "urgency":
+        urgent = model.urgency[language].predict(questions)[:, 0]
+        return np.column_stack([1 - urgent, urgent])
     head = (model.topics if task == "topics" else model.resource)[language]
-    return head.predict(Texts([row.question for row in rows]))
+    return head.predict(questions)
 
 
 def _truth(task: Task, example: Example) -> list[float]:
     if task == "topics":
         return [example.topics.get(topic, np.nan) for topic in TOPICS]
+    if task == "urgency":
+        return [not example.urgent, bool(example.urgent)]
     label = example.quality if task == "quality" else example.resource
     return [name == label for name in CLASSES[task]]

@@ -121,11 +121,11 @@ def _figures(predictions: Predictions, truth: Floats, weights: Floats) -> dict[s
             for figure, value in zip(_CLASS_FIGURES, values, strict=True):
                 figures[f"{name} {shares} {figure}"] = value
     f1s = np.array([value for key, value in figures.items() if key.endswith("natural f1")])
-    if predictions.task == "quality":
-        high = truth[:, 1] == 1
-        figures["auc"] = metrics.auc(high, scores[:, 1], weights)
-        figures["calibration_error"] = metrics.calibration_error(high, scores[:, 1], weights)
-        figures["brier_score"] = metrics.mean((scores[:, 1] - high) ** 2, weights)
+    if len(predictions.classes) == 2:
+        holds = truth[:, 1] == 1
+        figures["auc"] = metrics.auc(holds, scores[:, 1], weights)
+        figures["calibration_error"] = metrics.calibration_error(holds, scores[:, 1], weights)
+        figures["brier_score"] = metrics.mean((scores[:, 1] - holds) ** 2, weights)
         return figures
     if predictions.task == "resource":
         figures["accuracy"] = metrics.mean((chosen & (truth == 1)).any(axis=1), weights)

@@ -28,6 +28,7 @@ class Tasks(StrEnum):
     quality = "quality"
     topics = "topics"
     resource = "resource"
+    urgency = "urgency"
 
 
 def _option(name: str, explanation: str, metavar: str | None = None) -> Any:

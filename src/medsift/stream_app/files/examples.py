@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from msgspec.structs import replace
 
@@ -22,6 +22,7 @@ from medsift.stream_app.parsing.times import TimeReader
 from medsift.stream_app.parsing.unreadable import missing
 from medsift.stream_app.parsing.values import to_flag, to_id, to_number, to_text
 from medsift.stream_app.settings.input import InputSettings
+from medsift.stream_app.verdicts import UrgentKind
 
 TELLING_ROWS = 200
 """If so many rows of a source never mark a topic, it was not among that source's choices."""
@@ -64,6 +65,7 @@ def _example(
     if quality and fields["answer"] is None:
         raise missing("answer")
     weight = to_number("weight", fields["weight"])
+    urgent_kind = fields["urgent"] if fields["urgent"] in get_args(UrgentKind) else None
     return Example(
         question=to_text("question", fields["question"]),
         answer=to_text("answer", fields["answer"]) if quality or fields["answer"] else None,
@@ -74,7 +76,8 @@ def _example(
         reasons=() if reasons is None and quality == "high" else reasons,
         topics=_topics(fields["topics"]),
         resource=labels.RESOURCE.one(fields["resource"]),
-        urgent=fields["urgent"] in ("medical", "self_harm") or to_flag("urgent", fields["urgent"]),
+        urgent=urgent_kind is not None or to_flag("urgent", fields["urgent"]),
+        urgent_kind=urgent_kind,
         profile=profiles.get(to_id("physician_id", fields["physician_id"]) or ""),
         asked_at=times.read("asked_at", fields["asked_at"]),
         answered_at=times.read("answered_at", fields["answered_at"]),

@@ -45,6 +45,9 @@ class Thresholds(Section):
     block_below: Probability
     unfit_from: Probability
     unsure_below: Probability
+    urgent_above: Probability
+    surely_urgent_above: Probability
+    surely_calm_below: Probability
 
     @field_validator("block_below")
     @classmethod

@@ -29,6 +29,12 @@ def is_under_way(reading: Reading, lasting: bool, cue: Cue) -> bool:
     )
 
 
+def is_recent(reading: Reading, cue: Cue) -> bool:
+    """Whether the writer dates a sign to now or today, or calls it sudden."""
+    clause = [one.name for one in reading.after(cue) if one.first_clause <= cue.last_clause]
+    return _time(reading, cue, reading.before(cue), clause) == "now"
+
+
 def _is_in_denied_list(before: list[Cue], after: list[Cue], cue: Cue) -> bool:
     """没有发烧、抽搐或昏迷; no fever or chest pain."""
     listed = bool(after) and after[0].name == "joins"

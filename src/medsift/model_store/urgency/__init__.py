@@ -1,0 +1,1 @@
+"""A trained opinion on urgency, for the wordings that the rules lack (docs/urgency.md)."""
