@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from medsift.featurizers.texts import Texts
-from medsift.stream_app.rules import Rulebook, find_urgent
+from medsift.stream_app.rules import Rulebook
 from tests.rules.outcomes import BATCHES, is_met
 
 
@@ -29,15 +29,6 @@ def main(data):
     report("good answers flagged", [bool(findings) for findings in good])
     report("good answers blocked", [any(f.certain for f in findings) for findings in good])
     report("grade 1 answers flagged", [bool(found) for row, found in checked if row["grade"] == 1])
-
-    labels = {row["question"]: row["urgent"] for row in rows}
-    marked = [kind is not None for kind in find_urgent(Texts(list(labels)))]
-    report("questions marked urgent", marked)
-    urgent = [mark for mark, label in zip(marked, labels.values(), strict=True) if label]
-    report("of those model-labelled urgent", urgent)
-    for name in ("topics.zh.jsonl", "questions.en.jsonl"):
-        kinds = find_urgent(Texts([row["question"] for row in read_rows(data / name)]))
-        report(f"marked urgent in {name}", [kind is not None for kind in kinds])
 
     for name, cases in BATCHES.items():
         met = Counter(case["expect"] for case in cases if is_met(case, rulebook))

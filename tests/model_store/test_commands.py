@@ -82,7 +82,7 @@ def test_evaluation_gives_intervals_by_class_and_source_and_a_report(answers, tm
     }
     assert 0.5 < quality[0]["summary"]["auc"]["low"] < quality[0]["summary"]["auc"]["high"]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert page.count("<svg") == 3
+    assert page.count("<svg") == 4
     assert all(title in page for title in ("Precision and recall", "Calibration", "Confusion"))
 
 

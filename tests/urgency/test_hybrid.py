@@ -37,11 +37,13 @@ def kinds(bundle, questions, policy=""):
         ("奶奶叫不醒", None, False, "medical"),
         ("奶奶叫不醒", None, True, None),
         ("奶奶现在叫不醒", None, True, "medical"),
+        ("我想结束生命", None, True, "self_harm"),
+        ("奶奶叫不醒，" + "她爱吃清淡的菜，" * 8, None, True, "medical"),
         ("去年突然晕倒", "medical", False, None),
         ("去年突然晕倒", "medical", True, "medical"),
     ],
 )
-def test_only_a_sure_opinion_overrules_the_rules_and_never_a_recent_sign(
+def test_only_a_sure_opinion_overrules_the_rules_and_only_on_a_weak_sign(
     question, opinion, sure, kind
 ):
     assert find_urgent(Texts([question]), Opinions([opinion], [sure])) == [kind]

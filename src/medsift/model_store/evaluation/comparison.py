@@ -26,7 +26,7 @@ def compare(before: Sequence[Result], after: Sequence[Result]) -> list[Change]:
         for figure, old in result.summary.items():
             if result.source is None and figure in _DIRECTION:
                 new = candidates.get(result.title, {}).get(figure)
-                gain = new and _DIRECTION[figure] * (round(new.value, 3) - round(old.value, 3))
-                worse = gain is None or gain < 0
-                changes.append(Change(result.title, figure, old.value, new and new.value, worse))
+                value, sign = new.value if new else None, _DIRECTION[figure]
+                worse = value is None or sign * round(value, 3) < sign * round(old.value, 3)
+                changes.append(Change(result.title, figure, old.value, value, worse))
     return changes

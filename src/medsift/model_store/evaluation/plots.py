@@ -1,6 +1,7 @@
 """Precision-recall, calibration and confusion plots, as SVG."""
 
 import io
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -11,7 +12,7 @@ from sklearn.metrics import precision_recall_curve
 from medsift.model_store.evaluation import metrics
 from medsift.model_store.evaluation.predictions import Predictions
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "medsift",
     "font.size": 9,

@@ -72,7 +72,7 @@ class Predictions(msgspec.Struct, frozen=True):
 def predict(trials: Sequence[Trial]) -> list[Predictions]:
     """Pool the trials' predictions, for each task and language that the models cover."""
     examples: dict[tuple[Task, str], list[Example]] = defaultdict(list)
-    scores = defaultdict(list)
+    scores: dict[tuple[Task, str], list[NDArray[np.float32]]] = defaultdict(list)
     for task in TASKS:
         for trial in trials:
             counted = [example for example in trial.examples if example.weight > 0]

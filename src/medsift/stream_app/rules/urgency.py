@@ -13,6 +13,8 @@ from medsift.stream_app.rules.rule_set import RuleSet
 from medsift.stream_app.rules.timing import is_recent, is_under_way
 from medsift.stream_app.verdicts import UrgentKind
 
+_SHORT = 60  # characters
+
 
 class Opinions(msgspec.Struct, frozen=True):
     """What a model makes of each question, and whether it is sure."""
@@ -22,20 +24,27 @@ class Opinions(msgspec.Struct, frozen=True):
 
 
 def find_urgent(questions: Texts, opinions: Opinions | None = None) -> list[UrgentKind | None]:
-    """The rules decide where they see a sign, unless the model is sure; elsewhere the model does.
-
-    No opinion overrules a sign that is said to be recent: a long history around it can sway one.
-    """
+    """The rules decide where they see a sign, unless the model is sure; elsewhere it decides."""
     opinions = opinions or Opinions([None] * len(questions), [False] * len(questions))
     kinds = opinions.kinds.copy()
     for reading in _rules().read(make_plain(questions)):
         row, found = reading.row, _kind(reading)
-        if not found:
-            if kinds[row] and not opinions.sure[row] and _shows(reading, lambda _: True):
-                kinds[row] = None
-        elif kinds[row] or not opinions.sure[row] or _shows(reading, partial(is_recent, reading)):
-            kinds[row] = found
+        if found:
+            surely_calm = opinions.sure[row] and not kinds[row]
+            if not (surely_calm and _is_weak(reading, found, questions.originals[row])):
+                kinds[row] = found
+        elif kinds[row] and not opinions.sure[row] and _shows(reading, lambda _: True):
+            kinds[row] = None
     return kinds
+
+
+def _is_weak(reading: Reading, found: UrgentKind, question: str) -> bool:
+    """Whether a model may overrule a sign. In a long question, the rest could have swayed it."""
+    return (
+        found == "medical"
+        and len(question) <= _SHORT
+        and not _shows(reading, partial(is_recent, reading))
+    )
 
 
 def _shows(reading: Reading, stands: Callable[[Cue], bool]) -> bool:
