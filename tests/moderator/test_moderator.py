@@ -165,6 +165,7 @@ def loaded_by(code):
 def test_serving_imports_no_training_library():
     code = "import medsift as m; m.Moderator(m.open_model(), m.load_policy()).warm_up()"
     assert not {"sklearn", "matplotlib"} & loaded_by(code)
+    assert "scipy.linalg" not in loaded_by(code)  # now that every kernel is compiled
 
 
 def test_help_imports_no_numba():

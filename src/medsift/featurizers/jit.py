@@ -2,11 +2,25 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., object])
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache loads the whole compiler, and SciPy, before it looks. Machine code that is
+    already there needs only the runtime, which is quicker and smaller. A kernel that calls
+    NumPy's reductions or searches, as `array.max()` does, brings SciPy back.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def kernel(function: F) -> F:
@@ -19,5 +33,5 @@ def kernel(function: F) -> F:
         function
     )
     with suppress(RuntimeError):  # no writable folder: every process compiles for itself
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return cast(F, compiled)

@@ -19,8 +19,11 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 
 def detect_languages(texts: Texts) -> list[str | None]:
     """An ISO 639-1 code for each text, `und` for other scripts, or None where it has no words."""
-    counts = count_script_words(texts.codes, texts.offsets).tolist()
-    return [_language(texts, row, *words) for row, words in enumerate(counts)]
+    counts = count_script_words(texts.codes, texts.offsets)
+    languages: list[str | None] = ["zh"] * len(texts)
+    for row in np.flatnonzero(counts[:, _HAN] <= counts[:, _KANA:].sum(axis=1) * 4).tolist():
+        languages[row] = _language(texts, row, *counts[row].tolist())  # not plainly Chinese
+    return languages
 
 
 def _language(

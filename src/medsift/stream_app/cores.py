@@ -15,6 +15,4 @@ def tune_for_batches() -> None:
     # Once glibc has freed a block this large, it keeps smaller ones for the next batch in place
     # of returning them and faulting their pages in again.
     bytes(16 << 20)
-    # Batches make no cycles, so searching them, and all that is loaded by now, is waste.
-    gc.freeze()
-    gc.set_threshold(100_000)
+    gc.freeze()  # what is loaded by now stays, so searching it for cycles is waste

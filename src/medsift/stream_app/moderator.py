@@ -23,7 +23,7 @@ from medsift.stream_app.verdicts import Action, Quality, Reason, Routing, Verdic
 Profiles = Mapping[str, Profile]
 
 _NO_PROFILES: Profiles = MappingProxyType({})
-_CHUNK = 500  # events scored together: enough to spread fixed costs, few enough to stay in cache
+_CHUNK = 1000  # events scored together: enough to spread fixed costs, few enough to stay in cache
 
 
 class _TooLongError(ValueError):

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns failures into messages and exit codes."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -59,6 +60,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # neither imports nor batches make cycles worth searching for
     try:
         app(prog_name="medsift")
     except (MedsiftError, OSError) as error:

@@ -46,7 +46,7 @@ def decide(policy: Policy, evidence: Evidence) -> tuple[Action, tuple[Reason, ..
         elif evidence.assessment is None:
             effects.append((policy.actions["unsupported_language"], _UNSUPPORTED))
         else:
-            held = any(action != "publish" for action, _ in effects)
+            held = bool(effects) and any(action != "publish" for action, _ in effects)
             effects += _score_effects(policy, evidence.assessment, held)
     if not effects:
         return "publish", ()

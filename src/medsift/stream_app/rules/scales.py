@@ -27,8 +27,16 @@ class Scales:
     def tipped(self, plain: Plain, hits: NDArray[np.int64]) -> NDArray[np.bool_]:
         """For each rule and text, whether some lead has enough around it, if all of it is meant."""
         tipped = np.zeros((self._rule_count, len(plain.offsets) - 1), np.bool_)
+        rows = plain.offsets.searchsorted(hits[:, 1], side="right") - 1
         _weigh(
-            hits, self._first_side, self._signs, plain.breaks, plain.steps, plain.offsets, tipped
+            hits,
+            rows,
+            self._first_side,
+            self._signs,
+            plain.breaks,
+            plain.steps,
+            plain.offsets,
+            tipped,
         )
         return tipped
 
@@ -36,6 +44,7 @@ class Scales:
 @kernel
 def _weigh(
     hits: NDArray[np.int64],
+    rows: NDArray[np.int64],
     first_side: int,
     signs: NDArray[np.int64],
     breaks: NDArray[np.uint8],
@@ -48,7 +57,7 @@ def _weigh(
         sign, start, end = hits[lead, 0] - first_side, hits[lead, 1], hits[lead, 2]
         if sign < 0 or not signs[sign, _LEADS]:
             continue
-        row = np.searchsorted(offsets, start, side="right") - 1
+        row = rows[lead]
         rule, weight, within = signs[sign, _RULE], signs[sign, _WEIGHT], signs[sign, _WITHIN]
         earliest = (steps[start - 1] if start > offsets[row] else 0) - within
         counted_for[sign] = lead
@@ -64,7 +73,7 @@ def _weigh(
                 if first < end and start < last:
                     continue
                 between = breaks[min(first, start) + 1 : max(first, start) + 1]
-                if signs[other, _WEIGHT] > 0 or between.max() < SENTENCE:
+                if signs[other, _WEIGHT] > 0 or max(between) < SENTENCE:
                     counted_for[other] = lead
                     weight += signs[other, _WEIGHT]
         tipped[rule, row] |= weight >= ENOUGH

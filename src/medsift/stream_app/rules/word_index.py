@@ -22,7 +22,7 @@ class WordIndex:
         size = 1 << (len(codes) * 5 // 4).bit_length()
         self._edges = np.zeros(size, np.int64)
         self._endings = np.zeros((2, 0x10000), np.bool_)
-        nodes = _insert(codes, self._edges, self._endings)
+        nodes = _insert(codes, len(words), self._edges, self._endings)
         self._words = np.full(size, -1, np.int32)
         self._words[nodes] = np.arange(len(words))
         self.numbers = self._words[nodes]
@@ -54,10 +54,10 @@ def _pair(first: int, second: int) -> int:
 
 @kernel
 def _insert(
-    codes: NDArray[np.uint16], edges: NDArray[np.int64], endings: NDArray[np.bool_]
+    codes: NDArray[np.uint16], count: int, edges: NDArray[np.int64], endings: NDArray[np.bool_]
 ) -> NDArray[np.int64]:
     """`endings` marks words of one character and the last two characters of all others."""
-    numbers = np.empty(np.count_nonzero(codes == 0), np.int64)
+    numbers = np.empty(count, np.int64)
     word, node = len(numbers), -1
     for at in range(len(codes) - 1, -1, -1):
         if codes[at] == 0:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 import structlog
@@ -45,6 +45,10 @@ class PackedProfiles(Mapping[str, Profile]):
 
     def __getitem__(self, physician_id: str) -> Profile:
         return Profile(*_unpack_values(self._packed[physician_id]))
+
+    def get(self, physician_id: str, default: Any = None) -> Any:
+        """As inherited, without the cost of an exception for each missing profile."""
+        return self[physician_id] if physician_id in self._packed else default
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._packed)
