@@ -84,6 +84,14 @@ def test_the_starter_opens_by_its_id_and_an_unknown_model_says_so(registry):
         registry.open("no/such/folder")
 
 
+def test_only_the_default_store_may_be_out_of_reach(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "file"))
+    assert Registry().serving() == "starter"
+    with pytest.raises(NotADirectoryError):
+        Registry(str(tmp_path / "file")).serving()
+
+
 def test_a_location_prints_without_its_secrets():
     assert (
         str(Location("memory://user:secret@store/models?token=secret")) == "memory://store/models"

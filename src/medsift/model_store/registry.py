@@ -59,6 +59,10 @@ class Location:
 
 class Registry:
     def __init__(self, url: str | None = None) -> None:
+        # A user with no home has no default store, and the starter serves.
+        self._absent = (
+            FileNotFoundError if url else (FileNotFoundError, NotADirectoryError, PermissionError)
+        )
         self.root = Location(url or str(platformdirs.user_data_path("medsift") / "models"))
 
     def ids(self) -> list[str]:
@@ -96,7 +100,7 @@ class Registry:
         """Oldest first, without those that were rolled back."""
         try:
             return msgspec.json.decode(self.root.read(_SERVING), type=_Serving).promotions
-        except FileNotFoundError:
+        except self._absent:
             return []
         except msgspec.DecodeError as error:
             raise BundleError(f"{self.root}/{_SERVING} cannot be read: {error}") from None
