@@ -1,0 +1,35 @@
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+for pool in ("OMP", "OPENBLAS"):
+    os.environ[f"{pool}_NUM_THREADS"] = "1"
+
+from benchmarks.speed import __doc__, dbn, latency, scaling, scoring, streaming  # noqa: E402
+from benchmarks.speed.corpus import Corpus  # noqa: E402
+
+PARTS = {
+    "score": scoring.report,
+    "stream": streaming.report,
+    "latency": latency.report,
+    "scaling": scaling.report,
+    "dbn": dbn.report,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA", help="holds answers.zh.jsonl")
+    parser.add_argument("--only", action="append", choices=PARTS, metavar="PART")
+    parser.add_argument("--size", type=int, default=100_000, help="answers in each run")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["MEDSIFT_MODEL_STORE"] = folder
+        corpus = Corpus(args.data, args.size, Path(folder))
+        for name in args.only or PARTS:
+            print(f"\n== {name}", flush=True)
+            PARTS[name](corpus)
+
+
+main()

@@ -1,0 +1,60 @@
+"""The programs that `medsift run` is compared with. Settings come from MEDSIFT_* variables.
+
+python -m benchmarks.speed.contenders pass-through | quix
+"""
+
+import sys
+
+from confluent_kafka import Consumer, Producer
+
+from medsift.stream_app.settings import load_settings
+
+
+def pass_through(settings):
+    """Copy records in transactions of 2,000: the least that an exactly-once worker can do."""
+    servers, name = {"bootstrap.servers": settings.bootstrap_servers}, settings.topic_prefix
+    reading = {"auto.offset.reset": "earliest", "enable.auto.commit": False}
+    consumer = Consumer(servers | reading | {"group.id": name, "fetch.queue.backoff.ms": 10})
+    producer = Producer(servers | {"transactional.id": name})
+    producer.init_transactions()
+    consumer.subscribe([settings.topic.answers])
+    topic = settings.topic.moderation
+    while True:
+        if records := consumer.consume(2000, 0.1):
+            producer.begin_transaction()
+            for record in records:
+                producer.produce(topic, record.value(), record.key())
+            offsets = consumer.position(consumer.assignment())
+            producer.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata())
+            producer.commit_transaction()
+
+
+def quix(settings):
+    """The same Moderator under Quix Streams, exactly-once, which hands over a record at a time."""
+    import msgspec
+    from quixstreams import Application
+
+    from medsift.stream_app.loading import load_moderator
+    from medsift.stream_app.parsing import RecordParser
+
+    moderator, parser = load_moderator(settings), RecordParser(settings.input)
+    app = Application(
+        settings.bootstrap_servers,
+        consumer_group=settings.topic_prefix,
+        auto_offset_reset="earliest",
+        processing_guarantee="exactly-once",
+        commit_every=2000,
+    )
+    moderation, routing = (
+        app.topic(name, value_serializer="bytes")
+        for name in (settings.topic.moderation, settings.topic.routing)
+    )
+    answers = app.dataframe(app.topic(settings.topic.answers, value_deserializer="bytes"))
+    verdicts = answers.apply(lambda value: moderator.moderate([parser.answer(value)])[0])
+    verdicts.apply(msgspec.json.encode).to_topic(moderation)
+    verdicts.apply(lambda verdict: msgspec.json.encode(verdict.routing())).to_topic(routing)
+    app.run()
+
+
+if __name__ == "__main__":
+    {"pass-through": pass_through, "quix": quix}[sys.argv[1]](load_settings())
