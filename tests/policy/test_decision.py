@@ -18,8 +18,10 @@ def scored(score, unfit=0.0, **reasons):
 GOOD, POOR = scored(0.9), scored(0.2, visit_only=0.4)
 
 
-def outcome(*findings, assessment=GOOD, policy="", has_words=True, urgent=False, escalates=False):
-    evidence = Evidence(findings, assessment, has_words, urgent, escalates)
+def outcome(
+    *findings, assessment=GOOD, policy="", length=100, has_words=True, urgent=False, escalates=False
+):
+    evidence = Evidence(findings, assessment, length, has_words, urgent, escalates)
     action, reasons = decide(parse_policy(policy), evidence)
     return action, *(reason.code for reason in reasons)
 
@@ -49,6 +51,10 @@ def test_a_likely_unfit_answer_is_held_whatever_its_score():
     assert outcome(assessment=scored(0.7, unfit=0.6, promotion=0.7)) == ("review", "promotion")
 
 
+def test_a_short_answer_is_not_held_on_suspicion():
+    assert outcome(assessment=scored(0.7, unfit=0.2), length=30) == ("publish",)
+
+
 def test_a_suspicion_is_not_stated_beside_a_rules_finding():
     suspect = scored(0.7, unfit=0.6, unhelpful=0.2)
     assert outcome(found("promotion"), assessment=suspect) == ("review", "promotion")
@@ -56,7 +62,7 @@ def test_a_suspicion_is_not_stated_beside_a_rules_finding():
 
 def test_the_model_accuses_only_when_it_is_more_sure_than_not_and_never_of_contact():
     assessment = scored(0.1, contact=0.9, promotion=0.45, template=0.2)
-    assert outcome(assessment=assessment) == ("review", "template")
+    assert outcome(assessment=assessment) == ("review", "unhelpful")
 
 
 def test_what_could_not_be_judged_is_reviewed_and_rules_still_apply():

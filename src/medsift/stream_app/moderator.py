@@ -141,7 +141,12 @@ class Moderator:
             urgent = label.urgent_kind
             escalated = urgent is not None and escalates(answer.answer, urgent)
             evidence = Evidence(
-                findings, assessment, own is not None, urgent is not None, escalated
+                findings,
+                assessment,
+                len(answer.answer),
+                own is not None,
+                urgent is not None,
+                escalated,
             )
             action, reasons = decide(self.policy, evidence)
             quality = assessment and Quality(

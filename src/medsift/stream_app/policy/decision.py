@@ -9,6 +9,8 @@ from medsift.stream_app.policy.schema import Policy
 from medsift.stream_app.rules import Finding
 from medsift.stream_app.verdicts import Action, Reason
 
+Effect = tuple[Action, Reason]
+
 _STRICTNESS: dict[Action, int] = {"publish": 0, "review": 1, "block": 2}
 _EXCUSED = ("too_brief", "visit_only", "unhelpful")
 VIOLATIONS = ("contact", "promotion", "unproven_claim")
@@ -31,6 +33,7 @@ class Evidence(msgspec.Struct, frozen=True, gc=False):
 
     findings: tuple[Finding, ...]
     assessment: Assessment | None  # None where no quality model covers the language
+    length: int
     has_words: bool
     urgent: bool
     escalates: bool  # it sends an urgent case to emergency care
@@ -46,15 +49,14 @@ def decide(policy: Policy, evidence: Evidence) -> tuple[Action, tuple[Reason, ..
         elif evidence.assessment is None:
             effects.append((policy.actions["unsupported_language"], _UNSUPPORTED))
         else:
-            held = bool(effects) and any(action != "publish" for action, _ in effects)
-            effects += _score_effects(policy, evidence.assessment, held)
+            effects += _score_effects(policy, evidence.assessment, evidence.length, effects)
     if not effects:
         return "publish", ()
     effects.sort(key=lambda effect: -_STRICTNESS[effect[0]])
     return effects[0][0], tuple(reason for _, reason in effects)
 
 
-def _rule_effects(policy: Policy, evidence: Evidence) -> list[tuple[Action, Reason]]:
+def _rule_effects(policy: Policy, evidence: Evidence) -> list[Effect]:
     effects = []
     for finding in evidence.findings:
         reason = finding.reason
@@ -68,12 +70,16 @@ def _rule_effects(policy: Policy, evidence: Evidence) -> list[tuple[Action, Reas
 
 
 def _score_effects(
-    policy: Policy, assessment: Assessment, held: bool
-) -> list[tuple[Action, Reason]]:
+    policy: Policy, assessment: Assessment, length: int, others: Sequence[Effect]
+) -> list[Effect]:
     limits = policy.thresholds
     if assessment.score < limits.review_below:
         rule = "low-score"
-    elif assessment.unfit >= limits.unfit_from and not held:  # a suspicion adds nothing to proof
+    elif (
+        assessment.unfit >= limits.unfit_from
+        and length >= limits.unfit_min_length
+        and all(action == "publish" for action, _ in others)  # a suspicion adds nothing to proof
+    ):
         rule = "likely-unfit"
     else:
         return []
@@ -85,13 +91,14 @@ def _score_effects(
 
 
 def _likeliest_reasons(probabilities: Sequence[float]) -> list[QualityReason]:
-    """Every reason that is more likely than not, or else the likeliest that accuses nobody.
+    """Every reason that is more likely than not, or else the likeliest, unless that accuses.
 
     A contact is never named: only a rule can show one.
     """
     ranked = sorted(zip(probabilities, REASONS, strict=True), reverse=True)
-    likely = [code for chance, code in ranked if chance >= 0.5 and code != "contact"]
-    return likely or [next(code for _, code in ranked if code not in VIOLATIONS)]
+    likely: list[QualityReason] = [c for chance, c in ranked if chance >= 0.5 and c != "contact"]
+    _, likeliest = ranked[0]
+    return likely or ["unhelpful" if likeliest in VIOLATIONS else likeliest]
 
 
 def _stricter(first: Action, second: Action) -> Action:

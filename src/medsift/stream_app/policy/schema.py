@@ -44,6 +44,7 @@ class Thresholds(Section):
     review_below: Probability
     block_below: Probability
     unfit_from: Probability
+    unfit_min_length: Annotated[int, Field(ge=0, strict=True)]
     unsure_below: Probability
     urgent_above: Probability
     surely_urgent_above: Probability
