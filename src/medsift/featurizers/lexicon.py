@@ -1,6 +1,7 @@
 """jieba's most-probable-path segmentation, compiled, over the words that training met."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,15 +51,15 @@ class Lexicon(Vocabulary):
 
 
 @kernel
-def is_han(code: NDArray[np.uint32]) -> NDArray[np.bool_]:
+def is_han(code: Any) -> Any:
     """Whether a code point, or each of an array, is a Chinese character."""
     return (code >= 0x3400) & (code <= 0x9FFF)
 
 
 @kernel
-def is_letter(code: int) -> bool:
+def is_letter(code: int | np.uint32) -> bool:
     """Whether a folded code point is a digit, or a letter of a script that spaces its words."""
-    return 0x61 <= code <= 0x7A or 0x30 <= code <= 0x39 or 0xDF <= code <= 0x1FFF
+    return bool(0x61 <= code <= 0x7A or 0x30 <= code <= 0x39 or 0xDF <= code <= 0x1FFF)
 
 
 @kernel
@@ -79,18 +80,18 @@ def _cut(
     for row in range(len(text_offsets) - 1):
         first, last = text_offsets[row], text_offsets[row + 1]
         best[last] = best[last + 1] = 0
-        second = third = 0  # the next two characters
+        second = third = np.uint32(0)  # the next two characters
         for start in range(last - 1, first - 1, -1):
             code = codes[np.uint64(start)]
             key = extend_key(EMPTY_KEY, code)
-            longer = extend_key(key, np.uint32(second))
+            longer = extend_key(key, second)
             # Words of one or two characters are nearly all, and are weighed without a branch.
             alone = max(scores[column_of(slots, known, key)], _UNSEEN) + best[start + 1]
             paired = scores[column_of(slots, known, longer)] + best[start + 2]
             top = max(alone, paired)
             end = start + 1 + (paired >= alone)
             key = longer if paired >= alone else key
-            longer, reach = extend_key(longer, np.uint32(third)), start + 3
+            longer, reach = extend_key(longer, third), start + 3
             column = column_of(slots, known, longer)
             while column >= 0 and reach <= last:
                 if scores[column] + best[reach] >= top:
@@ -98,10 +99,10 @@ def _cut(
                     end, key = reach, longer
                 longer, reach = extend_key(longer, codes[min(reach, last - 1)]), reach + 1
                 column = column_of(slots, known, longer)
-            if is_letter(code) and is_letter(np.uint32(second)):
+            if is_letter(code) and is_letter(second):
                 end = step[start + 1]
             best[start], step[start], keys[start] = top, end, key
-            second, third = np.int64(code), second
+            second, third = code, second
         while first < last:
             key = keys[first]
             if is_letter(codes[first]):

@@ -9,16 +9,16 @@ from medsift.stream_app.settings.section import Section
 
 
 class ReviewSettings(Section):
-    host: str = Field("127.0.0.1", min_length=1)
-    port: int = Field(8080, ge=0, le=65535)
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=8080, ge=0, le=65535)
     allowed_hosts: tuple[str, ...] = ()  # names in the address bar, besides localhost
     reviewer: str | None = None  # who decides where nobody signs in; by default the login name
     users: dict[str, SecretStr] = Field(default_factory=dict)  # name to password hash
-    identity_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
+    identity_header: str | None = Field(default=None, pattern=r"^[A-Za-z0-9-]+$")
     trusted_proxies: tuple[IPvAnyNetwork, ...] = ()
-    sample_rate: float = Field(0.02, ge=0, le=1)
+    sample_rate: float = Field(default=0.02, ge=0, le=1)
     index_dir: Path | None = None
-    keep_days: float = Field(90, gt=0)
+    keep_days: float = Field(default=90, gt=0)
 
     @field_validator("users")
     @classmethod
