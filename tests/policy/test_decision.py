@@ -51,6 +51,13 @@ def test_a_likely_unfit_answer_is_held_whatever_its_score():
     assert outcome(assessment=scored(0.7, unfit=0.6, promotion=0.7)) == ("review", "promotion")
 
 
+def test_a_reason_that_a_rule_has_shown_is_stated_once():
+    assert outcome(found("promotion"), assessment=scored(0.1, promotion=0.8)) == (
+        "review",
+        "promotion",
+    )
+
+
 def test_a_short_answer_is_not_held_on_suspicion():
     assert outcome(assessment=scored(0.7, unfit=0.2), length=30) == ("publish",)
 
@@ -60,8 +67,8 @@ def test_a_suspicion_is_not_stated_beside_a_rules_finding():
     assert outcome(found("promotion"), assessment=suspect) == ("review", "promotion")
 
 
-def test_the_model_accuses_only_when_it_is_more_sure_than_not_and_never_of_contact():
-    assessment = scored(0.1, contact=0.9, promotion=0.45, template=0.2)
+def test_the_model_accuses_only_when_that_is_likely_and_never_of_contact():
+    assessment = scored(0.1, contact=0.9, promotion=0.35, template=0.2)
     assert outcome(assessment=assessment) == ("review", "unhelpful")
 
 

@@ -12,6 +12,7 @@ from medsift.stream_app.verdicts import Action, Reason
 Effect = tuple[Action, Reason]
 
 _STRICTNESS: dict[Action, int] = {"publish": 0, "review": 1, "block": 2}
+_LIKELY = 0.4
 _EXCUSED = ("too_brief", "visit_only", "unhelpful")
 VIOLATIONS = ("contact", "promotion", "unproven_claim")
 
@@ -53,7 +54,7 @@ def decide(policy: Policy, evidence: Evidence) -> tuple[Action, tuple[Reason, ..
     if not effects:
         return "publish", ()
     effects.sort(key=lambda effect: -_STRICTNESS[effect[0]])
-    return effects[0][0], tuple(reason for _, reason in effects)
+    return effects[0][0], tuple(dict.fromkeys(reason for _, reason in effects))
 
 
 def _rule_effects(policy: Policy, evidence: Evidence) -> list[Effect]:
@@ -84,19 +85,22 @@ def _score_effects(
     else:
         return []
     least: Action = "block" if assessment.score < limits.block_below else "review"
+    shown = {reason.code: reason for _, reason in others}  # by a rule, and so with a span
     return [
-        (_stricter(least, policy.actions[code]), Reason(code, rule))
+        (_stricter(least, policy.actions[code]), shown.get(code) or Reason(code, rule))
         for code in _likeliest_reasons(assessment.reasons)
     ]
 
 
 def _likeliest_reasons(probabilities: Sequence[float]) -> list[QualityReason]:
-    """Every reason that is more likely than not, or else the likeliest, unless that accuses.
+    """Every likely reason, or else the likeliest, unless that accuses.
 
     A contact is never named: only a rule can show one.
     """
     ranked = sorted(zip(probabilities, REASONS, strict=True), reverse=True)
-    likely: list[QualityReason] = [c for chance, c in ranked if chance >= 0.5 and c != "contact"]
+    likely: list[QualityReason] = [
+        c for chance, c in ranked if chance >= _LIKELY and c != "contact"
+    ]
     _, likeliest = ranked[0]
     return likely or ["unhelpful" if likeliest in VIOLATIONS else likeliest]
 
