@@ -42,7 +42,7 @@ Preset = Annotated[Presets, _option("--preset", "The best methods, or the papers
 Only = Annotated[list[Tasks] | None, _option("--only", "Just this task. Repeatable.")]
 Terms = Annotated[
     list[Path] | None,
-    _option("--terms", "Medical terms: a term, a tab and its type a line.", "FILE"),
+    _option("--terms", "Medical terms: a row each, with an optional type.", "FILE"),
 ]
 Layers = Annotated[str | None, _option("--layers", "The DBN's sizes: 1904,1904,1500,1000.", "N,N…")]
 Overrides = Annotated[
