@@ -86,6 +86,11 @@ def test_evaluation_gives_intervals_by_class_and_source_and_a_report(answers, tm
     assert all(title in page for title in ("Precision and recall", "Calibration", "Confusion"))
 
 
+def test_evaluating_on_a_source_that_was_learned_says_so(answers):
+    assert "flatter" in medsift("evaluate", WRITTEN / "questions.en.jsonl", "--json").err
+    assert "flatter" not in medsift("evaluate", answers, "--json").err
+
+
 def test_a_sources_name_stays_text_in_the_report(tmp_path):
     rows = rows_of("answers-chat.zh.jsonl", 20)
     rows[0]["source"] = "<script>"

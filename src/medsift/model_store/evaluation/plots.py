@@ -58,7 +58,10 @@ def _draw_curves(curves: Axes, calibration: Axes, predictions: Predictions) -> N
 
 
 def _draw_confusion(axes: Axes, predictions: Predictions) -> None:
-    counts = (predictions.truth == 1).T.astype(np.int64) @ predictions.chosen
+    truth, chosen = predictions.truth, predictions.chosen
+    # Off the diagonal only mistakes count: a question may rightly have two topics.
+    counts = (truth == 1).T.astype(np.int64) @ (chosen & (truth == 0))
+    np.fill_diagonal(counts, (chosen & (truth == 1)).sum(axis=0))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):

@@ -8,7 +8,7 @@ import typer
 from medsift.errors import InputError
 from medsift.stream_app.cli import file_options as files
 from medsift.stream_app.cli import labelled, options
-from medsift.stream_app.cli.console import err, progress_bar
+from medsift.stream_app.cli.console import err, printable, progress_bar
 
 if TYPE_CHECKING:
     from medsift.model_store.bundle import Bundle
@@ -111,6 +111,7 @@ def evaluate(
         )
     else:
         trials, subject = [Trial(Model(bundle), examples)], f"model {bundle.id}"
+        _warn_if_trained_on(bundle, examples)
 
     predictions = [each for each in predict(trials) if not only or each.task in only]
     if not predictions:
@@ -134,6 +135,14 @@ def evaluate(
         report.write_text(render(evaluation, predictions), encoding="utf-8")
         err.print(f"Wrote {report}.")
     raise typer.Exit(1 if bad_rows else 0)
+
+
+def _warn_if_trained_on(bundle: "Bundle", examples: list["Example"]) -> None:
+    learned = {rows.source for entry in bundle.unpack() for rows in entry.origin.rows}
+    # Reviews are split by question, so those measured here were never learned.
+    if both := sorted({example.source for example in examples} & learned - {"reviews"}):
+        message = f"The model learned from {', '.join(both)}. Figures on the same rows flatter it."
+        err.print(printable(message), style="yellow")
 
 
 def _cross_validate(
