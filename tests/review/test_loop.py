@@ -27,6 +27,7 @@ def test_a_keyboard_decision_ends_in_a_promoted_model(tab, settings, tmp_path):
     def run(*arguments):
         status, output = run_medsift(settings, *arguments, **variables)
         assert status == 0, output
+        return output
 
     def send(*answers):
         produce(
@@ -69,10 +70,13 @@ def test_a_keyboard_decision_ends_in_a_promoted_model(tab, settings, tmp_path):
             assert decide(client, shown(client, answer.answer_id), action).status == 200
 
         run("train", "--from-reviews", "--output", tmp_path / "retrained")
+        measured = run("evaluate", "--from-reviews", "--model", tmp_path / "retrained")
+        assert f"Against {held['model']}" in measured
         run("models", "promote", tmp_path / "retrained")
         worker.wait_for_event("moderator_swapped")
         retrained = open_model(str(tmp_path / "retrained")).id
         assert verdict_for(an_answer("next"))["model"] == retrained != held["model"]
+        assert retrained in run("train", "--from-reviews"), "the same reviews were learned twice"
 
         assert page.stop() == 0
         assert first.answer not in page.output and first.question not in page.output
