@@ -109,7 +109,7 @@ def filled(path, size):
 
 def page_times(index, size):
     settings = load_settings()
-    follower = SimpleNamespace(index=index, failing=False, backlog=0)
+    follower = SimpleNamespace(index=index, failing=False, is_behind=False)
     client = create_app(settings, Gate(settings.review), follower, desk=None).test_client()
     pages = {
         "queue": "/",

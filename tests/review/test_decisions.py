@@ -12,17 +12,13 @@ from medsift.stream_app.review.ledger import Ledger
 from medsift.stream_app.review.server import open_page
 from medsift.stream_app.verdicts import Reason
 from tests.support.kafka import admin, read_json, read_messages
-from tests.support.review import Client, an_answer, decide, shown, with_review
+from tests.support.review import Client, an_answer, decide, outcomes, shown, with_review
 
 
 @contextmanager
 def second_page(settings, **changes):
     with open_page(with_review(settings, reviewer="second", **changes)) as url:
         yield Client(url)
-
-
-def outcomes(settings, topic):
-    return [(each["action"], each["decided_by"]) for each in read_json(settings, topic)]
 
 
 def expire(settings, *topics):

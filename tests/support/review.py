@@ -16,7 +16,7 @@ from medsift.stream_app.events import Answer, content_hash
 from medsift.stream_app.policy import load_policy
 from medsift.stream_app.reviews import Review
 from medsift.stream_app.verdicts import Quality, Reason, Source, Verdict
-from tests.support.kafka import properties, wait_for
+from tests.support.kafka import properties, read_json, wait_for
 
 POLICY_ID = load_policy().id
 
@@ -128,6 +128,10 @@ class Client:
             reply = refusal
         with reply:
             return Reply(reply.status, reply.read().decode(), reply.headers, reply.url)
+
+
+def outcomes(settings, topic):
+    return [(each["action"], each["decided_by"]) for each in read_json(settings, topic)]
 
 
 def with_review(settings, **changes):

@@ -24,6 +24,7 @@ _PATIENCE_SECONDS = 15  # longer than a dead process's transaction stays open
 _CHECK_SECONDS = 2
 _ORIGIN_SECONDS = 30
 _PRUNE_SECONDS = 3600
+_BEHIND_RECORDS = 2000
 
 log = structlog.get_logger()
 
@@ -50,6 +51,7 @@ class Follower:
         self._intake = Intake(settings)
         self._written = Bounds(settings, timeout=_PATIENCE_SECONDS)
         self._committed = Bounds(settings, committed_only=True, timeout=_PATIENCE_SECONDS)
+        self._asking = threading.Lock()
         self._positions: Offsets = {}
         self._moved = threading.Condition()
         self._stopping = threading.Event()
@@ -68,11 +70,21 @@ class Follower:
         self._written.close()
         self._committed.close()
 
-    def catch_up(self) -> None:
-        """Wait until the index holds every review written, and all else committed, by now."""
-        partitions = self._committed.partitions(self._topics)
-        reviews = [each for each in partitions if each[0] == self._settings.topic.reviews]
-        ends = self._committed.ends(partitions) | self._written.ends(reviews)
+    @property
+    def is_behind(self) -> bool:
+        return self.backlog > _BEHIND_RECORDS
+
+    def catch_up(self, *, await_verdicts: bool = False) -> None:
+        """Wait until the index holds every review written, and all else committed, by now.
+
+        An open transaction hides the verdicts committed after it; `await_verdicts` waits it out.
+        """
+        topic = self._settings.topic
+        awaited = {topic.reviews, topic.moderation} if await_verdicts else {topic.reviews}
+        with self._asking:
+            partitions = self._committed.partitions(self._topics)
+            ends = self._committed.ends(partitions)
+            ends |= self._written.ends(each for each in partitions if each[0] in awaited)
         with self._moved:
             if not self._moved.wait_for(
                 lambda: all(self._positions.get(p, 0) >= end for p, end in ends.items()),

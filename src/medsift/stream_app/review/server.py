@@ -14,6 +14,7 @@ from medsift.errors import ConfigError
 from medsift.stream_app.policy import load_policy
 from medsift.stream_app.review.desk import Desk
 from medsift.stream_app.review.follower import Follower
+from medsift.stream_app.review.upholder import Upholder
 from medsift.stream_app.review.web.access import Gate
 from medsift.stream_app.review.web.app import create_app
 from medsift.stream_app.settings import Settings
@@ -28,6 +29,7 @@ def open_page(settings: Settings) -> Iterator[str]:
     with (
         _listen(settings.review.host, settings.review.port) as listener,
         Follower(settings) as feed,
+        Upholder(settings, feed),
     ):
         channels: dict[int, Any] = {}
         server: Any = create_server(

@@ -83,6 +83,12 @@ def last_decided(db: sqlite3.Connection, reviewer: str, since: datetime) -> Item
     return _one(db, clause, reviewer, since.timestamp())
 
 
+def overtaken_verdicts(db: sqlite3.Connection) -> list[Verdict]:
+    """Some of the verdicts that stand by a review or undo, but are not the last on their topic."""
+    rows = db.execute(f"{_ITEMS} WHERE overtaken = 1 LIMIT 100")
+    return [verdict for row in rows if (verdict := _item(row).verdict)]
+
+
 def why_no_text(db: sqlite3.Connection, item: Item, answers_topic: str) -> Missing:
     if item.erased:
         return "erased"

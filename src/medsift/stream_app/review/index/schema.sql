@@ -19,6 +19,9 @@ CREATE TABLE versions (
     decision TEXT,
     decided_at REAL,
     reviewer TEXT,
+    ruling_sent TEXT,  -- of its last verdict on the moderation topic
+    ruling_due TEXT,  -- of its last review or undo
+    overtaken INTEGER AS (current AND ruling_sent != ruling_due) STORED,
     decided INTEGER AS (decision IS NOT NULL) STORED,
     action TEXT AS (iif(current, coalesce(decision, model_action, ''), '')) STORED,
     waiting INTEGER AS (
@@ -30,6 +33,7 @@ CREATE TABLE versions (
 CREATE INDEX queue ON versions (waiting, rank, id, tags, department) WHERE waiting = 1;
 CREATE INDEX by_time ON versions (judged_at, id, action, tags, department);
 CREATE INDEX decisions ON versions (decided, decided_at, id, tags, department) WHERE decided = 1;
+CREATE INDEX overtaken ON versions (overtaken) WHERE overtaken = 1;
 CREATE INDEX by_reviewer ON versions (reviewer, decided_at) WHERE reviewer IS NOT NULL;
 CREATE INDEX by_physician ON versions (physician_id) WHERE physician_id IS NOT NULL;
 CREATE INDEX by_question ON versions (question_id) WHERE question_id IS NOT NULL;

@@ -20,6 +20,8 @@ from medsift.stream_app.review.index.tally import Tally
 from medsift.stream_app.reviews import Review, review_key
 from medsift.stream_app.verdicts import Verdict
 
+_NO_RULING = ""
+
 
 class Place(msgspec.Struct, frozen=True, gc=False):
     """Where a record lies on the answers topic. Only the record itself has `sent_at`."""
@@ -52,7 +54,9 @@ class Writer:
         """A reviewer's verdict only marks a place: the reviews topic says what was decided."""
         version = self._version(verdict.answer_id, verdict.content_hash)
         self._advance(version, _place_of(verdict))
+        ruling = _ruling(verdict)
         if verdict.decided_by == "reviewer":
+            self._update(version, ruling_sent=ruling)
             return
         if version["counted"]:
             judged_at = version["judged_at"]
@@ -60,7 +64,7 @@ class Writer:
                 decode(self._body("verdicts", version), type=Verdict), judged_at, -1
             )
         self._tally.verdict(verdict, judged_at, 1)
-        self._store_verdict(version, verdict, judged_at=judged_at, counted=True)
+        self._store_verdict(version, verdict, judged_at=judged_at, counted=True, ruling_sent=ruling)
 
     def add_review(self, review: Review) -> None:
         """A review holds all that the page shows, since it outlives the other topics."""
@@ -80,13 +84,16 @@ class Writer:
             decision=review.verdict.action,
             decided_at=review.decided_at.timestamp(),
             reviewer=review.reviewer,
+            ruling_due=_ruling(review.verdict),
         )
 
     def withdraw_review(self, key: str) -> None:
         answer_id, _, judged = key.rpartition(":")
         if version := self._find(answer_id, judged):
             self._forget_review(version)
-            self._update(version, decision=None, decided_at=None, reviewer=None)
+            self._update(
+                version, decision=None, decided_at=None, reviewer=None, ruling_due=_NO_RULING
+            )
 
     def keep_only(self, review_keys: Container[str], decided_before: float) -> None:
         """Catch up on tombstones that Kafka compacted away while nobody was reading."""
@@ -233,6 +240,13 @@ def writing_to(index: Index, sample_rate: float) -> Iterator[Writer]:
     with index.writing() as db:
         yield Writer(db, tally, sample_rate)
         tally.write(db)
+
+
+def _ruling(verdict: Verdict) -> str:
+    """All that a reviewer chose in this verdict."""
+    if verdict.decided_by == "model":
+        return _NO_RULING
+    return encode((verdict.action, verdict.topics, verdict.resource, verdict.route)).decode()
 
 
 def _place_of(verdict: Verdict) -> Place:
