@@ -1,4 +1,9 @@
-"""Kafka clients made from the settings, with the properties that exactly-once depends on."""
+"""Kafka clients made from the settings, with the properties that exactly-once depends on.
+
+A broker that is starting or stopping can report a cluster of no brokers. A client that hears this
+is cut off for good, and may raise no error: https://github.com/confluentinc/librdkafka/issues/5301.
+So whatever keeps a client for long replaces it when it stops answering.
+"""
 
 import logging
 import re

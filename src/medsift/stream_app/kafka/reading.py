@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Self, cast
+from typing import Self, TypeVar, cast
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -21,6 +22,8 @@ from medsift.stream_app.settings import Settings
 
 Partition = tuple[str, int]
 Offsets = dict[Partition, int]
+Reply = TypeVar("Reply")
+Request = Callable[[Consumer, float], Reply]  # takes a client and a timeout
 
 _REDISCOVER_SECONDS = 30
 _NO_RIGHT = {KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED}
@@ -57,20 +60,25 @@ def committed_offsets(
     settings: Settings, consumer: Consumer, partitions: Iterable[Partition], timeout: float = 5
 ) -> Offsets:
     """The group's offsets, once every transaction that holds one of them has ended."""
-    asked = [TopicPartition(*partition) for partition in partitions]
-    return _ask(settings, partial(consumer.committed, asked), timeout)
+    return _ask(settings, partial(_committed, list(partitions)), consumer, timeout)
 
 
-def _ask(
-    settings: Settings, request: Callable[[float], list[TopicPartition]], timeout: float
-) -> Offsets:
+def _committed(partitions: list[Partition], client: Consumer, timeout: float) -> Offsets:
+    return _checked(client.committed([TopicPartition(*each) for each in partitions], timeout))
+
+
+def _checked(found: list[TopicPartition]) -> Offsets:
+    if error := next((each.error for each in found if each.error), None):
+        raise KafkaException(error)
+    return as_offsets(found)
+
+
+def _ask(settings: Settings, request: Request[Reply], client: Consumer, timeout: float) -> Reply:
     """Ask again while a leader or coordinator is new or moving, which the client does not."""
     deadline = time.monotonic() + timeout
     while True:
         try:
-            found = request(timeout)
-            if not (error := next((each.error for each in found if each.error), None)):
-                return as_offsets(found)
+            return request(client, timeout)
         except KafkaException as failure:
             error = failure.args[0]
         if error.code() in _NO_RIGHT or time.monotonic() > deadline:
@@ -85,23 +93,23 @@ class Bounds:
     """
 
     def __init__(
-        self, settings: Settings, *, committed_only: bool = False, timeout: float = 20
+        self,
+        settings: Settings,
+        *,
+        committed_only: bool = False,
+        timeout: float = 20,
+        group: str | None = None,
     ) -> None:
         self._settings = settings
         self._timeout = timeout
-        self._client = clients.consumer(settings, committed_only=committed_only)
+        self._connect = partial(clients.consumer, settings, group, committed_only=committed_only)
+        self._client = self._connect()
 
     def partitions(self, topics: Iterable[str]) -> list[Partition]:
-        try:
-            return [
-                (topic, number)
-                for topic in topics
-                for number in self._client.list_topics(topic, self._timeout)
-                .topics[topic]
-                .partitions
-            ]
-        except KafkaException as failure:
-            raise read_failure(self._settings, failure.args[0]) from None
+        def numbers(topic: str, client: Consumer, timeout: float) -> list[int]:
+            return list(client.list_topics(topic, timeout).topics[topic].partitions)
+
+        return [(topic, n) for topic in topics for n in self._ask(partial(numbers, topic))]
 
     def starts(self, partitions: Iterable[Partition]) -> Offsets:
         return self._look_up(partitions, OFFSET_BEGINNING)
@@ -113,20 +121,32 @@ class Bounds:
         """The first offset whose timestamp is at least this, or the end where there is none."""
         return self.ends(partitions) | self._look_up(partitions, max(milliseconds, 0))
 
+    def reached(self, partitions: Iterable[Partition]) -> Offsets:
+        """The offsets that `group` has committed."""
+        return self._ask(partial(_committed, list(partitions)))
+
     def close(self) -> None:
         self._client.close()
 
     def _look_up(self, partitions: Iterable[Partition], moment: int) -> Offsets:
         asked = as_list(dict.fromkeys(partitions, moment))
 
-        def look_up(timeout: float) -> list[TopicPartition]:
-            self._client.poll(0)  # hands over log lines, which would pile up
-            found = self._client.offsets_for_times(asked, timeout)
+        def look_up(client: Consumer, timeout: float) -> Offsets:
+            found = client.offsets_for_times(asked, timeout)
             if moment < 0 and any(each.offset < 0 and not each.error for each in found):
                 raise KafkaException(KafkaError(KafkaError.LEADER_NOT_AVAILABLE))
-            return found
+            return _checked(found)
 
-        return _ask(self._settings, look_up, self._timeout)
+        return self._ask(look_up)
+
+    def _ask(self, request: Request[Reply]) -> Reply:
+        """Half of the time goes to a new client, in case the old one is cut off."""
+        self._client.poll(0)  # hands over log lines, which would pile up
+        with suppress(Unavailable):
+            return _ask(self._settings, request, self._client, self._timeout / 2)
+        self._client.close()
+        self._client = self._connect()
+        return _ask(self._settings, request, self._client, self._timeout / 2)
 
 
 class Reader:
@@ -134,7 +154,8 @@ class Reader:
 
     `positions` holds the next offset of each partition; pass it as `start` to resume. The
     present end takes in transactions that are still open, and waits for their outcome, unless
-    `wait_for_open` is false. After `patience` seconds without progress, it raises `Unavailable`.
+    `wait_for_open` is false. After `patience` seconds without progress, it connects anew, and
+    `catch_up` raises `Unavailable`.
     """
 
     def __init__(
@@ -153,33 +174,35 @@ class Reader:
         self._bounds = Bounds(settings, committed_only=not wait_for_open, timeout=patience)
         self._consumer: Consumer = clients.consumer(settings)
         self._discovered_at = time.monotonic()
+        self._stalled_since: float | None = None
         self.positions: Offsets = {}
         self._add([(t, n) for t, count in counts.items() for n in range(count)], start or {})
 
     def backlog(self) -> int:
         """At most how many records lie before the present end."""
         starts, ends = self._bounds.starts(self.positions), self._bounds.ends(self.positions)
-        return sum(max(0, end - max(starts[p], self.positions[p])) for p, end in ends.items())
+        left = sum(max(0, end - max(starts[p], self.positions[p])) for p, end in ends.items())
+        if left:
+            self._reconnect_if_stalled()
+        return left
 
     def catch_up(self) -> Iterator[Message]:
         """Every record not yet read, up to the present end and perhaps a little past it."""
         self._discover()
         ends = self._bounds.ends(self.positions)
-        progress_at = time.monotonic()
+        self._stalled_since = None
         while any(self.positions[partition] < end for partition, end in ends.items()):
-            before = dict(self.positions)
-            yield from self.poll(0.005)
-            if self.positions != before:
-                progress_at = time.monotonic()
-            elif time.monotonic() - progress_at > self._patience:
+            if self._reconnect_if_stalled():
                 raise Unavailable(
                     f"Reading {', '.join(self._topics)} stopped short of the end: a broker is "
                     "down, or a producer has left a transaction open. Try again."
                 )
+            yield from self.poll(0.005)
 
     def poll(self, timeout: float) -> list[Message]:
         """The records that have arrived, after waiting up to `timeout` seconds for the first."""
         self._discover()
+        before = dict(self.positions)
         messages = self._consumer.consume(1, timeout)
         if messages:
             messages += self._consumer.consume(1000, 0)
@@ -196,6 +219,8 @@ class Reader:
             self._consumer.position(as_list(self.positions))
         ).items():
             self.positions[partition] = max(offset, self.positions[partition])
+        if self.positions != before:
+            self._stalled_since = None
         return records
 
     def close(self) -> None:
@@ -207,6 +232,16 @@ class Reader:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _reconnect_if_stalled(self) -> bool:
+        """Call this while there is more to read."""
+        self._stalled_since = self._stalled_since or time.monotonic()
+        if stalled := time.monotonic() - self._stalled_since > self._patience:
+            self._consumer.close()
+            self._consumer = clients.consumer(self._settings)
+            self._consumer.incremental_assign(as_list(self.positions))
+            self._stalled_since = None
+        return stalled
 
     def _discover(self) -> None:
         if time.monotonic() - self._discovered_at > _REDISCOVER_SECONDS:

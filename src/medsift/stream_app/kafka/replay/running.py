@@ -6,8 +6,7 @@ from functools import partial
 
 from medsift.errors import BrokerError
 from medsift.stream_app.cores import tune_for_batches, usable_cores
-from medsift.stream_app.kafka import clients
-from medsift.stream_app.kafka.reading import Bounds, Unavailable, committed_offsets
+from medsift.stream_app.kafka.reading import Bounds, Unavailable
 from medsift.stream_app.kafka.replay.manifest import Manifest, mark_finished
 from medsift.stream_app.kafka.replay.planning import job_of, pinned_moderator
 from medsift.stream_app.kafka.transactions import new_transactional_id
@@ -49,12 +48,11 @@ def carry_out(
         )
     starting.start_at(settings, job, lambda: manifest.starts)
 
-    with closing(clients.consumer(settings, job.group)) as watcher:
+    with closing(Bounds(settings, committed_only=True, timeout=5, group=job.group)) as watcher:
 
         def is_done() -> bool:
-            watcher.poll(0)
             with suppress(Unavailable):  # the workers say so, and wait
-                reached = committed_offsets(settings, watcher, manifest.ends, timeout=2)
+                reached = watcher.reached(manifest.ends)
                 left = sum(
                     max(0, end - reached.get(partition, manifest.starts[partition]))
                     for partition, end in manifest.ends.items()

@@ -1,5 +1,6 @@
 """A worker's share of the input, a batch at a time."""
 
+import time
 from collections.abc import Callable
 from typing import Protocol, cast
 
@@ -23,6 +24,7 @@ from medsift.stream_app.kafka.worker.job import Job
 from medsift.stream_app.settings import Settings
 
 _WAIT_SECONDS = 0.2
+_QUIET_SECONDS, _PROBE_SECONDS = 10, 5
 _BYTES_BESIDE_A_VALUE = 200
 _TIMINGS = {"session.timeout.ms": 8000, "heartbeat.interval.ms": 500}
 _REFUSALS = {
@@ -56,22 +58,32 @@ class Intake:
 
     def __init__(self, settings: Settings, job: Job, on_gap: Callable[[str], None]) -> None:
         self._settings = settings
+        self._job = job
         self._window = job.window
         self._on_gap = on_gap
+        self._join()
+
+    def _join(self) -> None:
+        self._heard_at = time.monotonic()
         self._events: list[Message] = []  # records, and news of a partition's end
         self._committed: Offsets = {}
         self._unfinished: Offsets = {}  # where the batch that is not done began
         # Under the newer group protocol the broker sets the timings, and a client may not.
-        protocol = settings.kafka.get("group.protocol")
+        protocol = self._settings.kafka.get("group.protocol")
         timings = {} if protocol and protocol.get_secret_value() == "consumer" else _TIMINGS
         defaults = {**timings, "max.poll.interval.ms": 60_000}
-        self._consumer = clients.consumer(settings, job.group, defaults)
+        self._consumer = clients.consumer(self._settings, self._job.group, defaults)
         self._consumer.subscribe(
-            list(job.inputs), on_assign=self._assigned, on_revoke=self._drop, on_lost=self._drop
+            list(self._job.inputs),
+            on_assign=self._assigned,
+            on_revoke=self._drop,
+            on_lost=self._drop,
         )
 
     def take(self, limit: int) -> Batch | None:
         """Whatever has arrived, up to `limit` records; None if there is nothing to commit."""
+        if time.monotonic() - self._heard_at > _QUIET_SECONDS:
+            self._rejoin_if_cut_off()
         self._rewind()
         try:
             self._gather(limit)
@@ -79,6 +91,7 @@ class Intake:
             self._handle(failure.args[0])
         if not self._events:
             return None
+        self._heard_at = time.monotonic()
         # Taken before scoring, so that it is stale if the group moves on meanwhile. It must name
         # a member, because the broker accepts offsets that come from no member in particular.
         membership = self._consumer.consumer_group_metadata()
@@ -104,6 +117,16 @@ class Intake:
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _rejoin_if_cut_off(self) -> None:
+        """A client that is cut off looks like one with nothing to read, until it is asked."""
+        try:
+            self._consumer.list_topics(next(iter(self._job.inputs)), _PROBE_SECONDS)
+        except KafkaException as failure:
+            self.close()
+            self._join()
+            raise read_failure(self._settings, failure.args[0]) from None
+        self._heard_at = time.monotonic()
 
     def _gather(self, limit: int) -> None:
         """Poll record by record, so that a rebalance finds everything in `_events`."""
