@@ -185,3 +185,18 @@ def test_an_index_deleted_under_a_running_page_is_rebuilt(settings, feed, url):
     settings.review.index_dir.rename(settings.review.index_dir.with_name("gone"))
     feed.judge(an_answer("a2"))
     assert decide(client, shown(client, "a1"), "block").status == 200
+
+
+def test_a_decision_is_enforced_once_observing_has_ended(settings, feed, url, tmp_path):
+    for answer_id in ("a1", "a2", "a3"):
+        feed.judge(an_answer(answer_id), enforced=False)
+    client = Client(url)
+    decide(client, shown(client, "a1"), "block")
+
+    (tmp_path / "policy.toml").write_text("observe_only = false")
+    with second_page(settings.model_copy(update={"policy": tmp_path / "policy.toml"})) as told:
+        decide(told, shown(told, "a2"), "block")
+    feed.judge(an_answer("live"), enforced=True)
+    decide(client, shown(client, "a3"), "block")
+
+    assert [review.verdict.enforced for review in read_reviews(settings)] == [False, True, True]

@@ -28,13 +28,15 @@ def judge(settings, record):
     return verdict
 
 
-def publish_by_review(settings, record):
+def publish_by_review(settings, record, **changes):
     event = msgspec.convert(record, Answer)
     [verdict] = starter_moderator().moderate([event])
     review = Review(
         reviewer="lin",
         decided_at=datetime.now(UTC),
-        verdict=msgspec.structs.replace(verdict, action="publish", decided_by="reviewer"),
+        verdict=msgspec.structs.replace(
+            verdict, action="publish", decided_by="reviewer", **changes
+        ),
         model_verdict=verdict,
         answer=event,
     )
@@ -142,12 +144,16 @@ def test_a_reviewers_verdict_is_repeated_for_the_same_text_alone(kafka_settings)
     blocked = answer(2)
     with worker_thread(kafka_settings):
         assert judge(kafka_settings, blocked)["action"] == "block"
-        publish_by_review(kafka_settings, blocked)
+        publish_by_review(kafka_settings, blocked, enforced=False)  # while observing
         again = judge(kafka_settings, blocked)
         edited = judge(kafka_settings, blocked | {"answer": blocked["answer"] + "包好。"})
         copied = judge(kafka_settings, blocked | {"answer_id": "other"})
 
-    assert (again["action"], again["decided_by"]) == ("publish", "reviewer")
+    assert (again["action"], again["decided_by"], again["enforced"]) == (
+        "publish",
+        "reviewer",
+        True,
+    )
     assert again["source"]["offset"] == 1
     assert {(v["action"], v["decided_by"]) for v in (edited, copied)} == {("block", "model")}
     routed = read_json(kafka_settings, kafka_settings.topic.routing)

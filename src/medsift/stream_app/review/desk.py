@@ -14,7 +14,7 @@ from medsift.model_store.labels import TOPICS, Resource, Topic
 from medsift.stream_app.kafka.records import Outgoing, verdict_records
 from medsift.stream_app.policy import load_policy
 from medsift.stream_app.review.follower import Follower
-from medsift.stream_app.review.index.items import Item, find_item, find_profile
+from medsift.stream_app.review.index.items import Item, find_item, find_profile, newest_verdict
 from medsift.stream_app.review.ledger import Ledger
 from medsift.stream_app.reviews import Decision, Review
 from medsift.stream_app.settings import Settings
@@ -62,6 +62,7 @@ class Desk:
                 raise Refused("no_text")
             with self._follower.index.reading() as db:
                 profile = find_profile(db, judged.physician_id)
+                newest = newest_verdict(db) or judged
             earlier: tuple[Decision, ...] = ()
             if old := item.review:
                 replaced = Decision(
@@ -71,7 +72,7 @@ class Desk:
             return Review(
                 reviewer=reviewer,
                 decided_at=now,
-                verdict=self._verdict(judged, choice),
+                verdict=replace(self._verdict(judged, choice), enforced=self._enforces(newest)),
                 model_verdict=judged,
                 answer=item.answer,
                 sample_rate=item.sample_rate,
@@ -126,6 +127,11 @@ class Desk:
             self._ledger.write(prepare)
             with suppress(BrokerError):  # it has landed; this only lets the next page show it
                 self._follower.catch_up()
+
+    def _enforces(self, newest: Verdict) -> bool:
+        """Observe-only mode may have ended since the answer was judged."""
+        policy = self._settings.policy
+        return not load_policy(policy).observe_only if policy else newest.enforced
 
     def _verdict(self, judged: Verdict, choice: Choice) -> Verdict:
         verdict = replace(

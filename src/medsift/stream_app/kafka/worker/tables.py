@@ -81,11 +81,14 @@ class Tables:
         return self._apply_all(self._reader.catch_up(), go_on)
 
     def reviewed(self, verdict: Verdict) -> Verdict:
-        """The reviewer's verdict on this very text, if there is one; else the verdict given."""
+        """The reviewer's verdict on this very text, if there is one; else the verdict given.
+
+        Observe-only mode may have ended since the review, so the new verdict says if it holds.
+        """
         if self._reviews and verdict.content_hash:
             key = review_key(verdict.answer_id, verdict.content_hash).encode()
             if packed := self._reviews.get(key):
-                return _unpack_verdict(packed)
+                return msgspec.structs.replace(_unpack_verdict(packed), enforced=verdict.enforced)
         return verdict
 
     def close(self) -> None:

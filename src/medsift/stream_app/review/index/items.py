@@ -83,6 +83,11 @@ def last_decided(db: sqlite3.Connection, reviewer: str, since: datetime) -> Item
     return _one(db, clause, reviewer, since.timestamp())
 
 
+def newest_verdict(db: sqlite3.Connection) -> Verdict | None:
+    item = _one(db, "WHERE judged_at IS NOT NULL ORDER BY judged_at DESC LIMIT 1")
+    return item.model_verdict if item else None
+
+
 def overtaken_verdicts(db: sqlite3.Connection) -> list[Verdict]:
     """Some of the verdicts that stand by a review or undo, but are not the last on their topic."""
     rows = db.execute(f"{_ITEMS} WHERE overtaken = 1 LIMIT 100")
