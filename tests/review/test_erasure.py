@@ -6,6 +6,9 @@ from typer.testing import CliRunner
 
 from medsift.stream_app.cli.app import app
 from medsift.stream_app.kafka.records import DeadLetter, dead_letter_key
+from medsift.stream_app.kafka.worker.job import side_job
+from medsift.stream_app.kafka.worker.starting import prepare_topics
+from medsift.stream_app.review.erasure import erase
 from medsift.stream_app.review.index.writer import Place, writing_to
 from medsift.stream_app.review.learning import examples_from, read_reviews
 from medsift.stream_app.review.server import open_page
@@ -29,7 +32,7 @@ def standing(settings, topic):
     return [value for value in latest.values() if value]
 
 
-def add_dead_letter(feed, offset, answer_id, key=None):
+def add_dead_letter(feed, offset, answer_id, key=None, topic=None):
     letter = DeadLetter(
         kind="answer",
         cause="wrong_type",
@@ -41,7 +44,7 @@ def add_dead_letter(feed, offset, answer_id, key=None):
         value=SECRET.encode(),
         size=21,
     )
-    feed.write(feed.topic.dead_letters, dead_letter_key(letter.source), letter)
+    feed.write(topic or feed.topic.dead_letters, dead_letter_key(letter.source), letter)
 
 
 def test_erased_text_leaves_every_store_and_stays_away(settings, feed, url, tmp_path):
@@ -83,6 +86,20 @@ def test_erased_text_leaves_every_store_and_stays_away(settings, feed, url, tmp_
             shown(reader, "last", 'id="answer"')
             shown(reader, "a:1", "erased on request")
         assert not on_disk(folder) and not on_disk(elsewhere)
+
+
+def test_the_dead_letters_of_shadows_and_replays_are_erased_too(settings, feed):
+    jobs = [side_job(settings, "shadow", "next"), side_job(settings, "backfill", "v1.2")]
+    topics = [job.outputs.dead_letters for job in jobs]
+    for job, topic in zip(jobs, topics, strict=True):
+        prepare_topics(settings, job)
+        for offset, answer_id in enumerate(["a1", "a2", None]):
+            add_dead_letter(feed, offset, answer_id, topic=topic)
+
+    erased = erase(settings, ["a1"])
+
+    assert (erased.dead_letters, erased.nameless_letters) == (2, dict.fromkeys(topics, 1))
+    assert [len(standing(settings, topic)) for topic in topics] == [2, 2]
 
 
 def test_scrubbing_clears_free_pages_and_the_log_while_the_file_is_open(index):

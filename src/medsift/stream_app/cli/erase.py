@@ -62,7 +62,7 @@ def _removed(erased: "Erased") -> list[str]:
 def _remaining(erased: "Erased", topic: "Topics") -> list[str]:
     copies = [
         f"{topic.answers} and {topic.questions} hold the records as sent, until they expire.",
-        f"{topic.reviews} and {topic.dead_letters} hold the old records until Kafka compacts "
+        f"{topic.reviews} and the dead-letter topics hold the old records until Kafka compacts "
         "them: within two days, if `medsift topics create` made them and a worker runs.",
         "A review page with another index erases it within seconds, or when it next starts.",
         "Models trained from reviews may hold fragments. Train again and promote the result.",
@@ -70,9 +70,11 @@ def _remaining(erased: "Erased", topic: "Topics") -> list[str]:
     ]
     if erased.same_question:
         copies.append(f"Other answers hold the same question: {', '.join(erased.same_question)}")
-    if erased.nameless_letters:
-        copies.append(
-            f"Dead letters with no readable id may hold it: {erased.nameless_letters}. "
-            "`medsift dead-letters` lists them."
+    for name, count in erased.nameless_letters.items():
+        way = (
+            "`medsift dead-letters` lists them"
+            if name == topic.dead_letters
+            else "Delete that topic once its job is done"
         )
+        copies.append(f"Dead letters with no readable id may hold it: {count} on {name}. {way}.")
     return [f"- {copy}" for copy in copies]

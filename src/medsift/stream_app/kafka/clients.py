@@ -107,6 +107,12 @@ def admin(settings: Settings) -> AdminClient:
 
 def partition_counts(settings: Settings, topics: Iterable[str] = ()) -> dict[str, int]:
     """The partitions of each topic that exists. With no topics, this checks the connection."""
+    found = all_topics(settings)
+    return {name: found[name] for name in topics if name in found}
+
+
+def all_topics(settings: Settings) -> dict[str, int]:
+    """The partitions of every topic that this user may see."""
     errors: list[KafkaError] = []
     client = _create(AdminClient, settings, {}, {"error_cb": errors.append}, quiet=True)
     deadline = time.monotonic() + CONNECT_SECONDS
@@ -119,7 +125,7 @@ def partition_counts(settings: Settings, topics: Iterable[str] = ()) -> dict[str
             if refused or time.monotonic() > deadline:
                 raise _not_connected(settings, [failure.args[0], *errors]) from None
         else:
-            return {name: len(found[name].partitions) for name in topics if name in found}
+            return {name: len(topic.partitions) for name, topic in found.items()}
 
 
 def require_topics(settings: Settings, topics: Iterable[str]) -> dict[str, int]:

@@ -4,7 +4,7 @@ from confluent_kafka import KafkaError
 
 from medsift.errors import BrokerError
 from medsift.stream_app.kafka import clients
-from medsift.stream_app.kafka.topics import standard_topics
+from medsift.stream_app.kafka.topics import side_dead_letters, standard_topics
 from medsift.stream_app.settings import Settings
 
 NUDGE_KEY = "medsift:compaction"
@@ -17,6 +17,7 @@ def nudge_compaction(settings: Settings) -> None:
     Kafka never compacts a partition's newest segment, and closes that segment only on a write.
     """
     names = [spec.name for spec in standard_topics(settings.topic) if spec.kind == "erasable"]
+    names += side_dead_letters(settings)
     producer = clients.producer(settings, {"message.timeout.ms": 20_000})
     outcomes: list[KafkaError | None] = []
     for topic, count in clients.partition_counts(settings, names).items():

@@ -28,9 +28,9 @@ class Redriven(msgspec.Struct, frozen=True):
     refused: dict[str, str]
 
 
-def current_letters(settings: Settings) -> Iterator[DeadLetter]:
+def current_letters(settings: Settings, topic: str | None = None) -> Iterator[DeadLetter]:
     """The letters that no tombstone has erased. Two passes, so that only keys are held."""
-    topic = settings.topic.dead_letters
+    topic = topic or settings.topic.dead_letters
     latest: dict[bytes | None, object] = {}
     for message in read_all(settings, topic):
         if message.value() is None:

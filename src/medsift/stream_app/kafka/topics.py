@@ -1,5 +1,6 @@
 """The topics that medsift needs, and how they are made."""
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
 )
 
 from medsift.errors import BrokerError
+from medsift.stream_app.kafka import clients
+from medsift.stream_app.settings import Settings
 from medsift.stream_app.settings.topics import Topics
 
 DAY_MS = 86_400_000
@@ -67,6 +70,12 @@ class TopicState(msgspec.Struct, frozen=True):
         return self.retention_ms is not None or (
             by_size and "delete" in self.config["cleanup.policy"]
         )
+
+
+def side_dead_letters(settings: Settings) -> list[str]:
+    """The dead-letter topics that shadows and replays have made."""
+    pattern = re.compile(rf"{re.escape(settings.topic_prefix)}(shadow|backfill)\..+\.dead-letters")
+    return sorted(filter(pattern.fullmatch, clients.all_topics(settings)))
 
 
 def standard_topics(

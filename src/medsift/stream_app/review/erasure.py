@@ -1,6 +1,7 @@
 """Removes answers' text from what medsift stores, and leaves their verdicts standing."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from medsift.errors import InputError, MedsiftError
 from medsift.stream_app.kafka.dead_letters import current_letters
 from medsift.stream_app.kafka.reading import Reader
 from medsift.stream_app.kafka.records import Outgoing, dead_letter_key
+from medsift.stream_app.kafka.topics import side_dead_letters
 from medsift.stream_app.review.index.database import Index
 from medsift.stream_app.review.index.items import answers_sharing_question, find_item
 from medsift.stream_app.review.index.writer import writing_to
@@ -30,14 +32,14 @@ class Erased(msgspec.Struct, frozen=True, kw_only=True):
     index: Path | None  # None if this machine has none
     not_found: tuple[str, ...]  # ids that no review, dead letter or index knows
     same_question: tuple[str, ...]  # other answers, which carry the same question's text
-    nameless_letters: int  # dead letters with no readable id, which may be any answer's
+    nameless_letters: dict[str, int]  # by topic; with no readable id, they may be any answer's
 
 
 def erase(settings: Settings, answer_ids: Collection[str]) -> Erased:
     """Safe to run again: each step does nothing where it has been done."""
     ids = frozenset(answer_ids)
     letters, nameless = _dead_letters(settings, ids)
-    tombstones = [Outgoing(settings.topic.dead_letters, key, None) for key in letters]
+    tombstones = [Outgoing(topic, key, None) for topic, key in letters]
     reviews = _erase_reviews(settings, ids, tombstones)
     known = {review.verdict.answer_id for review in reviews} | set(letters.values())
     siblings: set[str] = set()
@@ -59,15 +61,19 @@ def erase(settings: Settings, answer_ids: Collection[str]) -> Erased:
     )
 
 
-def _dead_letters(settings: Settings, ids: frozenset[str]) -> tuple[dict[str, str], int]:
-    """The answer id under each key to erase, and the number of letters that name no answer."""
-    ours, nameless = {}, 0
-    for letter in current_letters(settings):
-        owner = letter.answer_id or (letter.key or b"").decode(errors="replace")
-        if letter.kind == "answer" and owner in ids:
-            ours[dead_letter_key(letter.source)] = owner
-        elif letter.kind == "answer" and letter.answer_id is None:
-            nameless += 1
+def _dead_letters(
+    settings: Settings, ids: frozenset[str]
+) -> tuple[dict[tuple[str, str], str], dict[str, int]]:
+    """The answer id under each topic and key to erase, and how many letters name no answer."""
+    ours = {}
+    nameless: Counter[str] = Counter()
+    for topic in (settings.topic.dead_letters, *side_dead_letters(settings)):
+        for letter in current_letters(settings, topic):
+            owner = letter.answer_id or (letter.key or b"").decode(errors="replace")
+            if letter.kind == "answer" and owner in ids:
+                ours[topic, dead_letter_key(letter.source)] = owner
+            elif letter.kind == "answer" and letter.answer_id is None:
+                nameless[topic] += 1
     return ours, nameless
 
 
