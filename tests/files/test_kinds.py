@@ -3,6 +3,7 @@ import pytest
 from medsift.errors import InputError
 from medsift.stream_app.events import Answer, Question
 from medsift.stream_app.files.events import read_events
+from medsift.stream_app.files.profiles import read_profiles
 from medsift.stream_app.settings.input import InputSettings
 
 
@@ -52,3 +53,12 @@ def test_ids_from_content_are_the_same_in_any_file_and_differ_with_it(saved):
 @pytest.mark.parametrize("content", ["", "\n\n", "[]", "id,question,answer\n"])
 def test_a_file_without_rows_gives_none(saved, content):
     assert read(saved(content)) == []
+
+
+def test_a_file_of_answers_is_not_taken_for_empty_profiles(saved):
+    path = saved("id,physician_id,question,answer\na1,d1,痒,别抓\n")
+    with pytest.raises(InputError, match=r"has no profile value.*question, answer"):
+        next(read_profiles(path, InputSettings()))
+
+    sparse = saved('{"id": "d1", "site": 1}\n{"id": "d2", "articles": 3}', "rows.jsonl")
+    assert [row.profile.articles for row in read_profiles(sparse, InputSettings())] == [None, 3]

@@ -1,15 +1,22 @@
 """Files of physicians' profiles."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
-from medsift.stream_app.files.row import QUIET, BadRow, Watcher
+from medsift.errors import InputError
+from medsift.stream_app.files.row import QUIET, BadRow, Row, Watcher
 from medsift.stream_app.files.rows import read_rows
+from medsift.stream_app.files.source import name_of
 from medsift.stream_app.files.table import Schema
 from medsift.stream_app.parsing import ParsedProfile, RecordParser, UnreadableRecord
+from medsift.stream_app.parsing.layout import FieldFinder
 from medsift.stream_app.settings.input import InputSettings
 
+_IDS = ("physician_id", "id")
 _NAMED_UNKNOWN_FIELDS = 100
+_SURVEYED_ROWS = 100
 
 
 def read_profiles(
@@ -17,9 +24,11 @@ def read_profiles(
 ) -> Iterator[ParsedProfile | BadRow]:
     """Stream a file's profiles. The watcher hears of each unrecognized field once."""
     parser = RecordParser(settings)
-    schema = Schema(parser.profile_fields, ("physician_id", "id"))
+    rows = read_rows(path, settings, watcher, Schema(parser.profile_fields, _IDS))
+    head = list(islice(rows, _SURVEYED_ROWS))
+    _refuse_another_kind(path, head, parser.profile_fields)
     reported: set[str] = set()
-    for row in read_rows(path, settings, watcher, schema):
+    for row in chain(head, rows):
         try:
             parsed = parser.profile(row.record())
         except UnreadableRecord as error:
@@ -31,3 +40,18 @@ def read_profiles(
             names = ", ".join(name[:40] for name in new[:_NAMED_UNKNOWN_FIELDS])
             watcher.note(f"ignored fields that are not profile values: {names}")
         yield parsed
+
+
+def _refuse_another_kind(path: Path, head: list[Row], fields: FieldFinder) -> None:
+    """A file of answers names physicians too, and would replace their profiles with empty ones."""
+    layouts = []
+    for row in head:
+        with suppress(UnreadableRecord):
+            if isinstance(record := row.record(), dict):
+                layouts.append(fields.layout(tuple(record)))
+    unknown = list(dict.fromkeys(name[:40] for layout in layouts for name in layout.unknown))
+    if unknown and all(field in _IDS for layout in layouts for field in layout.keys):
+        raise InputError(
+            f"{name_of(path)}: has no profile value. If it does hold profiles, name their fields, "
+            f"as in --map clinical_grade=FIELD. Other fields: {', '.join(unknown[:12])}."
+        )
