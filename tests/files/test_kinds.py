@@ -62,3 +62,11 @@ def test_a_file_of_answers_is_not_taken_for_empty_profiles(saved):
 
     sparse = saved('{"id": "d1", "site": 1}\n{"id": "d2", "articles": 3}', "rows.jsonl")
     assert [row.profile.articles for row in read_profiles(sparse, InputSettings())] == [None, 3]
+
+
+def test_a_mapping_that_finds_nothing_is_reported_though_a_standard_name_holds(saved):
+    path, watcher, notes = saved("question,answer,final\n痒,别抓,冷敷\n"), Watcher(), []
+    watcher.note = notes.append
+    for name in ("Final", "finale"):
+        read_events(path, InputSettings(fields={"answer": name}), watcher)
+    assert notes == ["found no finale to read answer from; reading answer instead"]

@@ -88,8 +88,10 @@ def open_events(
             f"{name_of(path)}: has no answer field. If it holds answers, name the field with "
             f"--map answer=FIELD; if it holds questions, say --kind questions.{others}"
         )
-    for field in fields.mapping.keys() - found if records else ():
-        watcher.note(f"found no {' or '.join(fields.mapping[field])} to read {field} from")
+    for field in fields.unmet(records) if records else ():
+        held = (layout.keys[field] for layout in layouts if field in layout.keys)
+        instead = next((f"; reading {key[:40]} instead" for key in held), "")
+        watcher.note(f"found no {' or '.join(fields.mapping[field])} to read {field} from{instead}")
     has_ids = not found.isdisjoint(("id", "answer_id" if "answer" in found else "question_id"))
     return EventReader(settings, missing_ids, has_ids), chain(head, rows)
 

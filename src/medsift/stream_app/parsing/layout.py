@@ -61,6 +61,15 @@ class FieldFinder:
                 return _first_at(record, paths) is not None
         return field in layout.keys
 
+    def unmet(self, records: Iterable[dict[str, Any]]) -> list[str]:
+        """The mapped fields whose names lead to no key of these records."""
+        shapes = set(map(tuple, records))
+        return [
+            field
+            for field, names in self.mapping.items()
+            if not any(_path(name, keys) for name in names for keys in shapes)
+        ]
+
     def knows(self, name: str) -> bool:
         return plain(name) in self._field_named or any(name in n for n in self.mapping.values())
 
