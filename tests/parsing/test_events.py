@@ -73,6 +73,12 @@ def test_a_bad_field_is_named_and_its_text_is_not_quoted(change, cause, answer_i
     assert "疼" not in str(error)
 
 
+@pytest.mark.parametrize("asked_at", ["01/02/2025", "嗓子疼", []])
+def test_a_question_is_not_refused_for_its_time(asked_at):
+    question = parser.question({"id": "q1", "question": "叫不醒", "asked_at": asked_at})
+    assert (question.question, question.asked_at) == ("叫不醒", None)
+
+
 def test_a_bad_question_is_never_taken_for_an_answer():
     error = refusal({"id": "q1", "answer_id": "a1"}, parser.question)
     assert (error.answer_id, error.question_id) == (None, "q1")

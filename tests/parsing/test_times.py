@@ -88,3 +88,8 @@ def test_zones_work_on_a_machine_without_a_zone_database():
 def test_epoch_digits_are_never_taken_for_a_date(seconds, milliseconds):
     assert read(str(seconds)).timestamp() == seconds
     assert round(read(f"{seconds}{milliseconds:03}").timestamp() * 1000) % 1000 == milliseconds
+
+
+@pytest.mark.parametrize("value", ["刚刚", "昨天 15:07", "3天前", "2 hours ago"])
+def test_a_relative_time_is_unknown(value):
+    assert read(value) is None

@@ -1,5 +1,6 @@
 """Records to answers, questions and profiles."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from medsift.featurizers.profile import Profile
@@ -75,11 +76,18 @@ class RecordParser:
                 question_id,
                 to_text("question", question),
                 to_id("department", department),
-                self._times.read("asked_at", asked_at),
+                self._time_if_clear(asked_at),
             )
         except UnreadableRecord as error:
             self.identify(error, record, "question_id", default_id)
             raise
+
+    def _time_if_clear(self, asked_at: Any) -> datetime | None:
+        """No route depends on a question's time, so a bad one must not hold up an emergency."""
+        try:
+            return self._times.read("asked_at", asked_at)
+        except UnreadableRecord:
+            return None
 
     def profile(self, record: Any, key: str | bytes | None = None) -> ParsedProfile:
         """A Kafka record's `key` names the physician, and must agree with its value."""

@@ -49,7 +49,6 @@ _PERCENTAGES = ("effect_satisfaction", "attitude_satisfaction")
 _TIMES = ("last_online_at", "joined_at")
 _NOT_COUNTS = frozenset((*_GRADES, *_RATINGS, *_PERCENTAGES, *_TIMES, "phone_service"))
 _TOP_GRADES = {field: max(grade or 0 for grade, _ in scale) for field, scale in _GRADES.items()}
-_RELATIVE_TIME = re.compile(r"[今昨前][天日].*|刚刚|在线|.{1,8}[前内]|today|yesterday|.{1,20} ago")
 
 
 def profile_value(field: str, value: Any, times: TimeReader) -> float | None:
@@ -60,8 +59,6 @@ def profile_value(field: str, value: Any, times: TimeReader) -> float | None:
     if field in _PERCENTAGES:
         return _percentage(field, value)
     if field in _TIMES:
-        if type(value) is str and _RELATIVE_TIME.fullmatch(folded(value)):
-            return None  # "3天前" says nothing without the day on which it was printed.
         moment = times.read(field, value)
         return moment.timestamp() if moment else None
     if field == "phone_service":

@@ -31,6 +31,8 @@ _WRITTEN = re.compile(
 )
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:e\+?\d+)?", re.ASCII)
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:t\d{4}.*|\d{4}|\d{6})?", re.ASCII)
+# "3天前" says nothing without the day on which it was printed.
+_RELATIVE = re.compile(r"[今昨前][天日].*|刚刚|在线|.{1,8}[前内]|today|yesterday|.{1,20} ago")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099
 
@@ -43,7 +45,7 @@ class TimeReader:
         self._date_order = date_order
 
     def read(self, field: str, value: Any) -> datetime | None:
-        """None where there is no time, or a placeholder such as 0 or 0001-01-01."""
+        """None where there is no time, a relative one, or a placeholder such as 0 or 0001-01-01."""
         if value is None:
             return None
         try:
@@ -73,7 +75,7 @@ class TimeReader:
                 return self._from_number(float(text.replace(",", ".")))
             if written := _WRITTEN.fullmatch(text) or _WRITTEN.fullmatch(_WEEKDAY.sub("", text)):
                 return datetime.combine(self._day(field, written), _time_of_day(written))
-            if is_blank(value):
+            if is_blank(value) or _RELATIVE.fullmatch(text):
                 return None
         raise UnreadableRecord(
             "bad_value", f"{field} is not a time: write it as 2024-03-05 09:05, or in epoch seconds"
