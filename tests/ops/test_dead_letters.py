@@ -116,3 +116,20 @@ def test_a_record_is_judged_once_the_mapping_is_mended(medsift, kafka_settings):
         unread, judged = read_json(settings, settings.topic.moderation, at_least=2)
     assert unread["quality"] is None and judged["quality"] is not None
     assert waiting(settings) == []
+
+
+def test_an_answer_edited_since_is_refused_though_its_records_have_no_key(kafka_settings):
+    settings, topic = kafka_settings, kafka_settings.topic
+    old = [{"answer_id": name, "question": "头疼？", "body": "量血压。"} for name in ("a1", "a2")]
+    with worker_thread(settings):
+        produce(settings, topic.answers, old, partition=0)
+        read_json(settings, topic.moderation, at_least=2)
+        produce(settings, topic.answers, [old[0] | {"answer": "改过了。"}], partition=1)
+        read_json(settings, topic.moderation, at_least=3)
+
+    redriven = dead_letters.redrive(settings, lambda _: True)
+
+    assert ([*redriven.refused], redriven.sent) == (
+        [f"{topic.answers}:0:0"],
+        [f"{topic.answers}:0:1"],
+    )

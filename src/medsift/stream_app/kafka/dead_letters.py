@@ -1,7 +1,7 @@
 """Reading dead letters, sending them again, and discarding them."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing, suppress
 
 import msgspec
 import structlog
@@ -12,11 +12,13 @@ from medsift.stream_app.kafka.reading import Bounds, Offsets, Reader, read_all
 from medsift.stream_app.kafka.records import DeadLetter, Outgoing, dead_letter_key
 from medsift.stream_app.kafka.transactions import CommitFailed, Fenced, Transactions
 from medsift.stream_app.settings import Settings
+from medsift.stream_app.verdicts import Verdict
 
 _BATCH_RECORDS = 1000
 _BATCH_BYTES = 8_000_000
 
 _decode = msgspec.json.Decoder(DeadLetter).decode
+_decode_verdict = msgspec.json.Decoder(Verdict).decode
 
 log = structlog.get_logger()
 
@@ -66,6 +68,9 @@ def redrive(
             fit[key] = msgspec.structs.replace(letter, value=b"", headers=())
     for key in _superseded(settings, fit.values()):
         refused[key] = "a later record has its key, and would be overwritten"
+        del fit[key]
+    for key in _edited(settings, fit.values()):
+        refused[key] = "a later version of the answer has been judged, and would be overwritten"
         del fit[key]
     sent = list(fit)
     if transactions and fit:
@@ -148,6 +153,28 @@ def _superseded(settings: Settings, letters: Iterable[DeadLetter]) -> list[str]:
         dead_letter_key(each.source)
         for each in versions
         if latest[each.source.topic, each.source.partition, each.key] > each.source.offset
+    ]
+
+
+def _edited(settings: Settings, letters: Collection[DeadLetter]) -> list[str]:
+    """The letters of answers whose last verdict is on another record, however those are keyed."""
+    answers = [letter for letter in letters if letter.answer_id]
+    if not answers:
+        return []
+    topics, ids = [settings.topic.moderation], {letter.answer_id for letter in answers}
+    since = min(letter.failed_at for letter in answers)
+    with closing(Bounds(settings)) as bounds:
+        start = bounds.at(bounds.partitions(topics), int(since.timestamp() * 1000))
+    last = {}
+    with Reader(settings, topics, start) as reader:
+        for message in reader.catch_up():
+            if (answer_id := (message.key() or b"").decode(errors="replace")) in ids:
+                with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                    last[answer_id] = _decode_verdict(message.value() or b"").source
+    return [
+        dead_letter_key(each.source)
+        for each in answers
+        if last.get(each.answer_id or "", each.source) != each.source
     ]
 
 
