@@ -72,6 +72,7 @@ def test_a_range_is_judged_by_timestamp_and_the_live_side_is_untouched(settings)
 
     assert status == 0
     assert "today's profiles" in output and "expired" not in output
+    assert "verdicts on 4 records" in output and "Unreadable records: 1," in output
     verdicts = read_json(settings, backfill(settings).moderation)
     assert sorted(verdict["answer_id"] for verdict in verdicts) == ["a1", "a4", "a6"]
     assert len(read_json(settings, backfill(settings).routing)) == 4

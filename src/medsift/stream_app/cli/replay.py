@@ -1,6 +1,7 @@
 """`medsift replay`."""
 
 import time
+from collections import Counter
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from medsift.stream_app.kafka.records import RecordKind
     from medsift.stream_app.kafka.replay.manifest import Manifest
     from medsift.stream_app.settings import Settings
+    from medsift.stream_app.settings.topics import Topics
 
 commands = typer.Typer()
 
@@ -99,11 +101,27 @@ def replay(
     if not _carry_out(settings, manifest, rate, workers):
         err.print(f"Stopped before the end. `medsift replay --name {name}` goes on from here.")
         raise typer.Exit(130)
+    _report(settings, name, outputs)
+
+
+def _report(settings: "Settings", name: str, outputs: "Topics") -> None:
+    from medsift.stream_app.kafka.reading import read_all
+
+    with err.status("Counting"):
+        counts = Counter(
+            message.topic()
+            for message in read_all(settings, outputs.routing, outputs.dead_letters)
+            if message.value() is not None
+        )
     out.print(
-        f"Replay {name} finished. Verdicts are on {outputs.moderation} and {outputs.routing}, "
-        f"and any unreadable records on {outputs.dead_letters}.",
+        f"Replay {name} finished, with verdicts on {counts[outputs.routing]:,} records. "
+        f"They are on {outputs.moderation} and {outputs.routing}.",
         soft_wrap=True,
     )
+    if unreadable := counts[outputs.dead_letters]:
+        err.print(f"Unreadable records: {unreadable:,}, on {outputs.dead_letters}.", style="yellow")
+    if not counts:
+        err.print("The range held no record. It is in Kafka's timestamps.", style="yellow")
 
 
 def _inputs(
