@@ -1,5 +1,10 @@
 """A stopping broker can report no brokers at all, after which librdkafka never reconnects."""
 
+import socket
+import struct
+import time
+
+from medsift.stream_app.kafka.local.broker import HOST
 from medsift.stream_app.kafka.worker.job import side_job
 from medsift.stream_app.review.server import open_page
 from tests.support.kafka import new_settings, produce, read_json, topic_names, wait_for
@@ -12,8 +17,19 @@ from tests.support.workers import (
     worker_thread,
 )
 
-# Asking this often, every client hears that report.
-INQUISITIVE = {"topic.metadata.refresh.interval.ms": "50", **QUICK_TAKEOVER}
+INQUISITIVE = {"topic.metadata.refresh.interval.ms": "300", **QUICK_TAKEOVER}
+
+
+def restart_after_reporting_no_brokers(broker):
+    """That report lasts a moment in a shutdown. An unregistered broker gives it to every client."""
+    unregister_broker_1 = struct.pack(">hhihxix", 64, 0, 0, -1, 1)
+    with socket.create_connection((HOST, broker.port)) as connection:
+        connection.sendall(struct.pack(">i", len(unregister_broker_1)) + unregister_broker_1)
+        *_, error = struct.unpack_from(">iixih", connection.recv(1024))
+    assert error == 0
+    time.sleep(3)
+    broker.kill()
+    broker.start()
 
 
 def test_a_worker_a_replay_and_the_page_outlive_a_report_of_no_brokers(own_broker, tmp_path):
@@ -29,7 +45,7 @@ def test_a_worker_a_replay_and_the_page_outlive_a_report_of_no_brokers(own_broke
         with medsift_process(settings, "replay", "--name", "old", "--rate", 5) as replay:
             wait_for(lambda: backfill.moderation in topic_names(plain), "the replay's topics")
             read_json(plain, backfill.moderation, at_least=1)
-            own_broker.restart()
+            restart_after_reporting_no_brokers(own_broker)
 
             produce(plain, settings.topic.answers, answers(10, start=40))
             assert decide(page, shown(page, "a49"), "block").status == 200
