@@ -4,6 +4,7 @@ from medsift.errors import InputError
 from medsift.stream_app.events import Answer, Question
 from medsift.stream_app.files.events import read_events
 from medsift.stream_app.files.profiles import read_profiles
+from medsift.stream_app.files.row import Watcher
 from medsift.stream_app.settings.input import InputSettings
 
 

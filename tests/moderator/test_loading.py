@@ -1,4 +1,5 @@
 import pytest
+from structlog.testing import capture_logs
 
 from medsift.model_store.bundle import WEIGHTS
 from medsift.model_store.registry import Registry
@@ -38,6 +39,13 @@ def test_a_policy_caught_half_written_never_applies(live, policy):
         policy.write_text(text)
         live.refresh()
         assert live.current.policy.observe_only
+
+
+@pytest.mark.parametrize(("name", "events"), [(".", []), ("typo", ["model_store_missing"])])
+def test_a_missing_store_is_reported(tmp_path, name, events):
+    with capture_logs() as logs:
+        LiveModerator(load_settings(model_store=str(tmp_path / name)))
+    assert [line["event"] for line in logs if line["log_level"] == "warning"] == events
 
 
 def test_a_promotion_and_its_rollback_are_followed(live, tmp_path):

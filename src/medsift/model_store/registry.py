@@ -45,6 +45,9 @@ class Location:
     def __truediv__(self, name: str) -> "Location":
         return Location(f"{self.url}/{name}")
 
+    def exists(self) -> bool:
+        return bool(self.fs.exists(self.path))
+
     def read(self, name: str) -> bytes:
         content: bytes = self.fs.cat_file(f"{self.path}/{name}")
         return content
@@ -83,7 +86,7 @@ class Registry:
         if not ID_PATTERN.fullmatch(reference) or Path(reference).is_dir():
             return Bundle.read(Location(reference))
         folder = self.root / "bundles" / reference
-        stored = folder.fs.exists(f"{folder.path}/{CHECKSUMS}")
+        stored = (folder / CHECKSUMS).exists()
         bundle = Bundle.read(folder) if stored else self.open(STARTER)
         if bundle.id == reference:
             return bundle

@@ -4,7 +4,7 @@ import structlog
 
 from medsift.errors import MedsiftError
 from medsift.model_store.model import Model
-from medsift.model_store.registry import Registry, open_model
+from medsift.model_store.registry import STARTER, Registry
 from medsift.stream_app.logs import describe
 from medsift.stream_app.moderator import Moderator
 from medsift.stream_app.policy import Policy, load_policy, parse_policy
@@ -16,7 +16,15 @@ log = structlog.get_logger()
 
 def load_moderator(settings: Settings) -> Moderator:
     policy = load_policy(settings.policy)
-    return Moderator(open_model(settings.model, settings.model_store), policy)
+    return Moderator(Model(_registry(settings).open(settings.model)), policy)
+
+
+def _registry(settings: Settings) -> Registry:
+    """A store appears at its first promotion: a missing one is new, mistyped or unmounted."""
+    registry = Registry(settings.model_store)
+    if settings.model_store and not settings.model and not registry.root.exists():
+        log.warning("model_store_missing", store=str(registry.root), serving=STARTER)
+    return registry
 
 
 class LiveModerator:
@@ -24,7 +32,7 @@ class LiveModerator:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._registry = Registry(settings.model_store)
+        self._registry = _registry(settings)
         self._reference = settings.model or self._registry.serving()
         policy = load_policy(settings.policy)
         self._last_read = policy.text
