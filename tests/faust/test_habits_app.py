@@ -137,5 +137,5 @@ def test_missing_topics_are_named(kafka):
 
 def test_without_faust_the_command_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "faust", None)
-    with pytest.raises(ConfigError, match=r"pip install '\.\[faust\]'"):
+    with pytest.raises(ConfigError, match=r"uv tool install '\.\[faust\]'"):
         CliRunner().invoke(app, ["habits"], catch_exceptions=False)

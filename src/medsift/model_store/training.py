@@ -79,7 +79,7 @@ def train(
             fitted.append(entries[task, language])
     if not fitted:
         cause = "No row has a label" + (" that --adapt can use." if recipe.adapt else ".")
-        raise InputError("Nothing could be trained. " + (" ".join(refused) or cause))
+        raise InputError("\n  ".join(["Nothing could be trained.", *(refused or [cause])]))
     return Trained(Bundle.pack(list(entries.values())), fitted, refused)
 
 

@@ -19,7 +19,7 @@ commands.add_typer(dead_letters, name="dead-letters")
 
 Keys = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[KEY]...", help="As `list` shows them.", show_default="all"),
+    typer.Argument(metavar="KEY", help="As `list` shows them.", show_default="all"),
 ]
 Kind = Annotated[
     Literal["answer", "question", "profile"] | None, typer.Option(help="Only this kind of record.")
@@ -111,7 +111,7 @@ def redrive(
 
 @dead_letters.command()
 def discard(
-    keys: Annotated[list[str] | None, typer.Argument(metavar="[KEY]...")] = None,
+    keys: Annotated[list[str] | None, typer.Argument(metavar="KEY")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every letter.")] = False,
     kind: Kind = None,
     cause: Cause = None,

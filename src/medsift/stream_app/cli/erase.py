@@ -18,7 +18,7 @@ commands = typer.Typer()
 
 @commands.command()
 def erase(
-    answer_ids: Annotated[list[str], typer.Argument(metavar="ANSWER_ID...")],
+    answer_ids: Annotated[list[str], typer.Argument(metavar="ANSWER_ID")],
     index_dir: IndexDir = None,
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,

@@ -1,5 +1,6 @@
 """`medsift evaluate`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -71,6 +72,8 @@ def evaluate(
     trains = preset != "default" or also_train or terms or layers or overrides
     if trains and not (folds or by_source):
         raise typer.BadParameter("training options need --folds or --leave-source-out")
+    if report and (report.is_dir() or not os.access(report.parent, os.W_OK)):
+        raise InputError(f"Cannot write {report}. Name a file in a folder that you can write.")
     import msgspec
 
     from medsift.model_store.evaluation import folds as splits
@@ -97,8 +100,12 @@ def evaluate(
     other = registry.open(against or settings.model)
     bundle = registry.open(model or settings.model)
     examples, bad_rows = labelled.load_examples(data or [], profiles, settings)
-    reviews = labelled.load_reviews(settings) if from_reviews else None
+    reviews = labelled.load_reviews(settings, bool(data)) if from_reviews else None
     examples += reviews.kept_back if reviews else []
+    if reviews and (sought := sum(not example.weight for example in reviews.kept_back)):
+        err.print(
+            f"Left out {sought} reviews of answers that somebody looked up: they are no sample."
+        )
 
     if folds or by_source:
         extra, bad_extra = labelled.load_examples(also_train or [], profiles, settings)
@@ -131,6 +138,8 @@ def evaluate(
         print(msgspec.json.encode(evaluation).decode())
     else:
         show_evaluation(evaluation)
+    if reviews and not evaluation.live:
+        err.print("Precision and recall on the live topics need more reviews from the queue.")
     if report:
         report.write_text(render(evaluation, predictions), encoding="utf-8")
         err.print(f"Wrote {report}.")

@@ -27,7 +27,7 @@ def habits(
     if find_spec("faust") is None:
         raise ConfigError(
             "`medsift habits` needs Faust. Install medsift with its `faust` extra: in a clone, "
-            "pip install '.[faust]'"
+            "uv tool install '.[faust]'"
         )
     from medsift.stream_app.kafka.worker.stopping import stop_on_signals
 

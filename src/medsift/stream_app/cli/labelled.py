@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from medsift.errors import ConfigError
+from medsift.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
     from medsift.model_store.examples import Example
@@ -36,7 +36,7 @@ def _option(name: str, explanation: str, metavar: str | None = None) -> Any:
 
 
 LabelledFiles = Annotated[
-    list[Path] | None, typer.Argument(metavar="[FILE]...", help="Labelled answers or questions.")
+    list[Path] | None, typer.Argument(metavar="FILE", help="Labelled answers or questions.")
 ]
 Preset = Annotated[Presets, _option("--preset", "The best methods, or the papers' as published.")]
 Only = Annotated[list[Tasks] | None, _option("--only", "Just this task. Repeatable.")]
@@ -78,11 +78,15 @@ class Reviews(NamedTuple):
     kept_back: list["Example"]  # a fifth of the questions, which only evaluation ever sees
 
 
-def load_reviews(settings: "Settings") -> Reviews:
+def load_reviews(settings: "Settings", has_files: bool) -> Reviews:
     from medsift.model_store.evaluation.folds import fold_of
     from medsift.stream_app.review.learning import examples_from, read_reviews
 
     reviews = Reviews(read_reviews(settings), [], [])
+    if not (reviews.decisions or has_files):
+        raise InputError(
+            f"{settings.topic.reviews} holds no review yet. `medsift review` makes them."
+        )
     for example in examples_from(reviews.decisions):
         (reviews.training if fold_of(example, _REVIEW_FOLDS) else reviews.kept_back).append(example)
     return reviews

@@ -94,7 +94,7 @@ def promote(
         if bad_rows and not force:
             raise InputError("Not promoted. Mend the rows above, or add --force.")
         if from_reviews:
-            examples += labelled.load_reviews(settings).kept_back
+            examples += labelled.load_reviews(settings, bool(evaluate)).kept_back
         if _is_worse(candidate, registry.open(), examples) and not force:
             raise MedsiftError(f"Not promoted: {candidate.id} is worse. Add --force to insist.")
     registry.promote(candidate)

@@ -91,7 +91,7 @@ def load(
 
 @profiles.command()
 def delete(
-    physician_ids: Annotated[list[str], typer.Argument(metavar="PHYSICIAN_ID...")],
+    physician_ids: Annotated[list[str], typer.Argument(metavar="PHYSICIAN_ID")],
     bootstrap_servers: BootstrapServers = None,
     topic_prefix: TopicPrefix = None,
     config: Config = None,

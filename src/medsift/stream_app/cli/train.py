@@ -91,7 +91,7 @@ def train(
     start = None if base == NO_BASE else registry.open(base or settings.model)
     examples, bad_rows = labelled.load_examples(data or [], profiles, settings)
     if from_reviews:
-        _, reviews, kept_back = labelled.load_reviews(settings)
+        _, reviews, kept_back = labelled.load_reviews(settings, bool(data))
         err.print(f"{len(reviews)} reviews to learn from; {len(kept_back)} kept back for evaluate.")
         examples += reviews
         start = start and _before_reviews(start, registry)

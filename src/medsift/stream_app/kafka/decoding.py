@@ -66,6 +66,6 @@ def _connect(settings: SchemaRegistrySettings) -> "SchemaRegistry":
     except ImportError as error:
         raise ConfigError(
             f"schema_registry.url needs {error.name}. Install medsift with its `registry` extra: "
-            "in a clone, pip install '.[registry]'"
+            "in a clone, uv tool install '.[registry]'"
         ) from None
     return SchemaRegistry(settings)
