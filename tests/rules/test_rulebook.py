@@ -8,7 +8,21 @@ from medsift.stream_app.rules import RULES, Rulebook, escalates, find_urgent
 
 DEFAULT = Rulebook()
 FILLERS = st.sampled_from(
-    ["", " ", "*", ".", "-", "\u200b", "\ufeff", "❤\ufe0f", "😀", "丶", " # "]
+    [
+        "",
+        " ",
+        "*",
+        "&nbsp;",
+        '</b><span class="x">',
+        ".",
+        "-",
+        "\u200b",
+        "\ufeff",
+        "❤\ufe0f",
+        "😀",
+        "丶",
+        " # ",
+    ]
 )
 
 
@@ -29,6 +43,8 @@ def found(answer, rulebook=DEFAULT):
         ("先观察\u200b\u200b。薇\u200b信 skin_dr66 备注", "chat-account", "薇\u200b信 skin_dr66"),
         ("详见 https://t.cn/A6x9Kq。", "web-link", "https://t.cn/A6x9Kq"),
         ("Email me at jo.md@example.net.", "email-address", "jo.md@example.net"),
+        ("<p>电话159&nbsp;2746&nbsp;3018</p>", "phone-number", "159&nbsp;2746&nbsp;3018"),
+        ('<a href="https://t.cn/A6x9Kq">详情</a>', "web-link", "https://t.cn/A6x9Kq"),
         ("İ think: 包*治*百*病!", "promised-cure", "包*治"),
     ],
 )
@@ -87,6 +103,17 @@ def test_a_negation_or_warning_about_something_else_shelters_nothing(answer):
     assert found(answer)
 
 
+@pytest.mark.parametrize("mark", [" ", "-", "→", "、", "</td><td>"])
+@pytest.mark.parametrize("values", ["135 128 110 98", "1500 1800 950", "180 156 132 98"])
+def test_a_series_of_readings_is_no_phone_number(values, mark):
+    assert found(f"这几天分别是{mark.join(values.split())}，继续记录") == []
+
+
+@pytest.mark.parametrize("answer", ["电话135-128-110-98", "159、2746、3018", "800 810 1818"])
+def test_a_label_or_the_usual_grouping_makes_a_series_a_phone_number(answer):
+    assert [rule for rule, _ in found(answer)] == ["phone-number"]
+
+
 def test_an_offer_is_found_behind_any_number_of_warnings():
     assert found("不要加微信。" * 2000 + "加我微信") == [("chat-invitation", "加我微信")]
 
@@ -104,6 +131,8 @@ PIECES = [
     "138",
     "0013",
     "www.",
+    "<b>",
+    "&#49;",
     ".com",
     "@",
     "不",

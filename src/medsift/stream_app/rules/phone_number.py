@@ -21,7 +21,9 @@ _UNIT = re.compile(
     r"|(?:[mμunpk]?(?:g|l|mol|iu|u)|copies|cfu|cells|units?|mmhg|kcal|steps|dollars)(?![a-z]))"
 )
 _PICTURE_LABEL = re.compile(r"[🐧☎📞📱📲🛰]\W{0,3}$")
-_LIST_MARKS = frozenset("/、,~.:;")
+_ITEM_MARKS = frozenset("、,;→")
+_LIST_MARKS = _ITEM_MARKS | frozenset("/~.:")
+_USUAL_GROUPINGS = ([3, 4, 4], [3, 3, 4])
 _LABEL_DISTANCE = {
     "verb-label": 1,
     "loose-label": 1,
@@ -78,8 +80,10 @@ def _is_evident(text: str, groups: list[Group], digits: str, run: list[Group]) -
         return False
     marks = {text[left.end : right.start] for left, right in pairwise(groups)}
     sizes = [len(group.digits) for group in groups if group.digits not in ("86", "0086")]
+    if sizes not in _USUAL_GROUPINGS and _is_series(groups):
+        return False
     if len(sizes) <= 3 and min(sizes) >= 3:
-        return True
+        return sizes in _USUAL_GROUPINGS or _ITEM_MARKS.isdisjoint("".join(marks))
     if sum(group.spelled for group in groups) > 1 or "" in marks:
         return not marks & {"/", ".", "~"} or len(marks) == 1
     if max(sizes) == 1:
@@ -148,6 +152,14 @@ def _is_round(groups: list[Group]) -> bool:
     """An amount or a range: 10000, 400-800-1200."""
     zeros = "0000" if len(groups) == 1 else "0"
     return all(group.digits.endswith(zeros) for group in groups)
+
+
+def _is_series(groups: list[Group]) -> bool:
+    """Readings of one measure, which stay near each other: 135 128 110 98."""
+    if len(groups) < 3 or any(group.spelled or group.digits[0] == "0" for group in groups):
+        return False
+    values = [int(group.digits) for group in groups]
+    return min(values) >= 10 and max(values) <= 4 * min(values)
 
 
 def _is_list(text: str, groups: list[Group]) -> bool:

@@ -1,6 +1,6 @@
 """Every rule for answers, with a platform's own terms and allow-list."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
 from typing import cast
@@ -17,6 +17,7 @@ from medsift.stream_app.rules.chat_account import find_accounts, rows_with_accou
 from medsift.stream_app.rules.detail import Detail
 from medsift.stream_app.rules.digits import rows_with_digit_runs
 from medsift.stream_app.rules.finding import Finding
+from medsift.stream_app.rules.markup import as_rendered
 from medsift.stream_app.rules.notation import Slot
 from medsift.stream_app.rules.phone_number import find_numbers
 from medsift.stream_app.rules.plain import make_plain, plain_word
@@ -66,7 +67,22 @@ class Rulebook:
         self._rules = RuleSet(rules, context)
 
     def check(self, answers: Texts) -> list[tuple[Finding, ...]]:
-        """The findings of each answer in text order, at most one for a rule and reason."""
+        """The findings of each answer in text order, at most one for a rule and reason.
+
+        An answer with HTML is read both as sent and as rendered: a platform may show either.
+        """
+        results = self._check(answers)
+        rendered = {
+            row: shown
+            for row, text in enumerate(answers.originals)
+            if (shown := as_rendered(text)) != text
+        }
+        if rendered:
+            for row, more in zip(rendered, self._check(Texts([*rendered.values()])), strict=True):
+                results[row] = _without_repeats(results[row] + more)
+        return results
+
+    def _check(self, answers: Texts) -> list[tuple[Finding, ...]]:
         plain = make_plain(answers)
         hinted = np.concatenate((rows_with_digit_runs(plain), rows_with_account_names(plain)))
         hinted_rows = set(hinted.tolist())
@@ -101,7 +117,7 @@ class Rulebook:
         return _excepting(rule, [p for p in phrases if not any(p in w and p != w for w in words)])
 
 
-def _without_repeats(findings: Iterator[Finding]) -> tuple[Finding, ...]:
+def _without_repeats(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     first: dict[tuple[str, str], Finding] = {}
     for finding in findings:
         first.setdefault((finding.reason.code, finding.reason.rule), finding)
