@@ -17,6 +17,8 @@ from medsift.stream_app.rules import escalates, find_urgent
         ("高血压很多年了，胸口剧痛", "medical"),
         ("没有发烧、抽搐或昏迷", None),
         ("没有发烧但是昏迷了", "medical"),
+        ("癫痫抽了十多分钟还没停，以前两分钟就好了", "medical"),
+        ("肝炎需要吃抗病毒药吗", None),
         ("", None),
     ],
 )

@@ -81,3 +81,8 @@ def test_evaluation_measures_the_head_and_the_whole_on_questions_alone():
     assert 0.85 < result["summary"]["auc"]["value"] < 0.99
     shares = {name: share["value"] for name, share in found["outcomes"].items()}
     assert shares["others_marked_urgent"] < shares["marked_urgent"] < shares["urgent_caught"]
+
+
+def test_everyday_words_that_resemble_a_sign_mark_nothing():
+    everyday = ["打算下周开刀", "计划做试管婴儿", "孩子不肯喝药怎么办", "宝宝喝了白开水"]
+    assert kinds(STARTER, everyday) == [None] * len(everyday)

@@ -22,6 +22,7 @@ from medsift.model_store.urgency.head import METHOD
 MIN_QUESTIONS = 100  # of each class; a head from fewer would replace a better one
 _NGRAM_SCALE, _CUE_SCALE = 2.5, 3.0  # a larger scale is a weaker penalty
 _RARE, _TRAFFIC_WEIGHT = 0.1, 0.4
+_CALM_WEIGHT = 0.05  # calm questions keep everyday words from suggesting self-harm
 
 
 def fit(own: Sequence[Example], every: Sequence[Example]) -> Part:
@@ -48,11 +49,12 @@ def fit(own: Sequence[Example], every: Sequence[Example]) -> Part:
     pairs[first, second] = weights[features.BUCKETS :]
 
     self_harm = np.array([row.urgent_kind == "self_harm" for row in every])
-    has_kind = np.array([row.urgent_kind is not None for row in every], np.float64)
+    has_kind = np.array([row.urgent_kind is not None for row in every])
+    kind_weights = np.where(urgent, has_kind, _CALM_WEIGHT)
     arrays = {
         "ngrams": weights[: features.BUCKETS],
         "pairs": pairs,
-        "kind": _regress(classes, np.full(reader.classes, _CUE_SCALE), self_harm, has_kind),
+        "kind": _regress(classes, np.full(reader.classes, _CUE_SCALE), self_harm, kind_weights),
         "signs": np.array([0, *(name in signs for name in sorted(context | signs))], np.float32),
     }
     return Part(METHOD, {"cues": context | signs}, arrays)

@@ -12,7 +12,7 @@ def is_under_way(reading: Reading, lasting: bool, cue: Cue) -> bool:
     before, after = reading.before(cue), reading.after(cue)
     preceding, following = [one.name for one in before], [one.name for one in after]
     if "alarm" not in preceding and "alarm" not in following:
-        if "over" in following:
+        if _has_passed(reading, cue, following):
             return False
         clause = [one.name for one in after if one.first_clause <= cue.last_clause]
         time = _time(reading, cue, before, clause)
@@ -33,6 +33,13 @@ def is_recent(reading: Reading, cue: Cue) -> bool:
     """Whether the writer dates a sign to now or today, or calls it sudden."""
     clause = [one.name for one in reading.after(cue) if one.first_clause <= cue.last_clause]
     return _time(reading, cue, reading.before(cue), clause) == "now"
+
+
+def _has_passed(reading: Reading, cue: Cue, following: list[str]) -> bool:
+    """An earlier episode's end is not this one's: 抽了十分钟，以前一会就好了."""
+    if "over" not in following:
+        return False
+    return "past" not in following[: following.index("over")] or not is_recent(reading, cue)
 
 
 def _is_in_denied_list(before: list[Cue], after: list[Cue], cue: Cue) -> bool:
