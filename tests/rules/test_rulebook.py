@@ -45,6 +45,7 @@ def found(answer, rulebook=DEFAULT):
         ("Email me at jo.md@example.net.", "email-address", "jo.md@example.net"),
         ("<p>电话159&nbsp;2746&nbsp;3018</p>", "phone-number", "159&nbsp;2746&nbsp;3018"),
         ('<a href="https://t.cn/A6x9Kq">详情</a>', "web-link", "https://t.cn/A6x9Kq"),
+        ("报告发到 guke.li@yiyuan.pl 就行", "email-address", "guke.li@yiyuan.pl"),
         ("İ think: 包*治*百*病!", "promised-cure", "包*治"),
     ],
 )
@@ -112,6 +113,11 @@ def test_a_series_of_readings_is_no_phone_number(values, mark):
 @pytest.mark.parametrize("answer", ["电话135-128-110-98", "159、2746、3018", "800 810 1818"])
 def test_a_label_or_the_usual_grouping_makes_a_series_a_phone_number(answer):
     assert [rule for rule, _ in found(answer)] == ["phone-number"]
+
+
+@pytest.mark.parametrize("answer", ["Take 20mg@bedtime.Then rest", "度数是-1.25@90.5，不用换镜"])
+def test_an_at_sign_in_a_prescription_makes_no_address(answer):
+    assert found(answer) == []
 
 
 def test_an_offer_is_found_behind_any_number_of_warnings():

@@ -71,7 +71,7 @@ def _introduces(label: Label, found: re.Match[str]) -> bool:
     if _CODE.fullmatch(name) and (label.name == "verb-label" or label.distance > 3):
         return False
     if label.gap.endswith("@"):
-        return label.distance <= 3
+        return label.distance <= (8 if chat else 3)
     if _DISTINCTIVE.search(name) and " " not in name:
         return label.distance <= (8 if chat else 2) and len(name) >= 6
     if not chat and (label.gap.strip() != ":" or len(name) < 6):

@@ -25,7 +25,7 @@ from medsift.stream_app.rules.reading import Cue, Match, Reading
 from medsift.stream_app.rules.rule_file import Rule, disguises_of, load_folder, read_folder
 from medsift.stream_app.rules.rule_set import RuleSet
 from medsift.stream_app.rules.stance import is_meant
-from medsift.stream_app.rules.web_link import find_addresses
+from medsift.stream_app.rules.web_link import find_addresses, rows_with_at_signs
 from medsift.stream_app.verdicts import Reason, ReasonCode
 
 PLATFORM_TERM = "platform-term"
@@ -84,7 +84,13 @@ class Rulebook:
 
     def _check(self, answers: Texts) -> list[tuple[Finding, ...]]:
         plain = make_plain(answers)
-        hinted = np.concatenate((rows_with_digit_runs(plain), rows_with_account_names(plain)))
+        hinted = np.concatenate(
+            (
+                rows_with_digit_runs(plain),
+                rows_with_account_names(plain),
+                rows_with_at_signs(answers),
+            )
+        )
         hinted_rows = set(hinted.tolist())
         results: list[tuple[Finding, ...]] = [()] * len(answers)
         for reading in self._rules.read(plain, hinted):

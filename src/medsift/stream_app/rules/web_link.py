@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
+from medsift.featurizers.texts import Texts
 from medsift.stream_app.rules.characters import Surface
 from medsift.stream_app.rules.detail import EMAIL_ADDRESS, WEB_LINK, Detail
 from medsift.stream_app.rules.public import is_public_host
@@ -11,10 +15,11 @@ from medsift.stream_app.rules.public import is_public_host
 _PLAIN_ENDING = r"(?:c ?[o0] ?m|cn|net|org)(?![a-z0-9])"
 _ENDINGS = frozenset(
     "com cn net org cc co io me ly gl top vip xyz info biz site shop store club online link app "  # noqa: SIM905
-    "health clinic care uk hk tw ca au de ru tv edu gov int".split()
+    "health clinic care uk hk tw ca au de ru tv edu gov int ai sg jp kr fr nz eu wang xin ltd fun "
+    "tech website example".split()
 )
 _WORD_ENDINGS = frozenset(
-    ("me", "top", "site", "shop", "store", "link", "care", "health", "ca", "co")
+    ("me", "top", "site", "shop", "store", "link", "care", "health", "ca", "co", "ai", "fun")
 )
 _LABEL = r"[a-z0-9][a-z0-9_-]{0,62}+"
 _SPELLED_DOT = r" ?(?:[(\[{【]? ?(?:点|dot|dian) ?[)\]}】]?|[(\[{【]\.[)\]}】]) ?"
@@ -32,6 +37,12 @@ _MAILBOX = re.compile(
     r"(qq|163|126|gmail|hotmail|outlook|yahoo|foxmail|sina|icloud)(?![a-z0-9]| ?[.。点]| dot)"
 )
 _DOTS = re.compile(rf"{_SPELLED_DOT}|{_LOOSE_DOT}| ")
+_DOSE = re.compile(r"[\d.]+[a-z]{1,4}")  # 20mg@bedtime.Then
+
+
+def rows_with_at_signs(texts: Texts) -> NDArray[np.int64]:
+    at: NDArray[np.int64] = np.flatnonzero(texts.codes == ord("@"))
+    return texts.offsets.searchsorted(at, "right") - 1
 
 
 def find_addresses(surface: Surface) -> Iterator[Detail]:
@@ -42,7 +53,9 @@ def find_addresses(surface: Surface) -> Iterator[Detail]:
             r"c\.?[o0]\.?m$", "com", written if _is_plain(written) else _DOTS.sub(".", written)
         )
         mailed = found["user"] and (found["at"] != " at " or " dot " in written)
-        if not (found["scheme"] or _is_host(host, written, marked=bool(mailed or found["rest"]))):
+        rest = (found["rest"] or "").rstrip(".,;:!?)'")
+        evident = found["scheme"] or _is_plain_email(found)
+        if not (evident or _is_host(host, written, marked=bool(mailed or rest))):
             continue
         if surface.has_look_alikes(*found.span("host")):  # another host than the one it reads as
             host += ".invalid"
@@ -52,7 +65,6 @@ def find_addresses(surface: Surface) -> Iterator[Detail]:
             )
             continue
         start = found.start() if found["scheme"] else found.start("host")
-        rest = (found["rest"] or "").rstrip(".,;:!?)'\"")
         span = surface.span_as_sent(start, found.end("host") + len(rest))
         if "@" in rest.partition("/")[0]:  # what stands before the @ is only a user name
             host = rest.partition("/")[0].rpartition("@")[2]
@@ -65,6 +77,13 @@ def find_addresses(surface: Surface) -> Iterator[Detail]:
 
 def _is_plain(written: str) -> bool:
     return written.isascii() and not any(mark in written for mark in " ([{,*")
+
+
+def _is_plain_email(found: re.Match[str]) -> bool:
+    """Written out in full, an email address counts whatever its ending."""
+    ending = found["host"].rpartition(".")[2]
+    in_full = found["at"] == "@" and _is_plain(found["host"])
+    return in_full and len(ending) > 1 and ending.isalpha() and not _DOSE.fullmatch(found["user"])
 
 
 def _is_host(host: str, written: str, marked: bool) -> bool:
