@@ -1,6 +1,7 @@
 """Workers for tests, as real processes or in a thread, and records for them to judge."""
 
 import json
+import re
 import signal
 import sys
 import tempfile
@@ -116,7 +117,8 @@ class Running:
         return self._log_file.read_text(errors="replace")
 
     def events(self, name):
-        lines = [line for line in self.output.split("\n")[:-1] if line.startswith("{")]
+        # Faust's spinner can leave its own characters at the start of a line.
+        lines = re.findall(r'(\{(?:".*)?"event": .*\})\n', self.output)
         return [entry for entry in map(json.loads, lines) if entry["event"] == name]
 
     def wait_for_event(self, name, count=1):
