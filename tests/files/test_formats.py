@@ -233,6 +233,7 @@ def test_a_watcher_hears_of_progress_and_of_each_unknown_field_once(saved):
     heard = []
     watcher = Watcher()
     watcher.progress = watcher.note = heard.append
-    assert len(list(read_profiles(saved("id,姓名\n1,甲\n2,乙\n"), InputSettings(), watcher))) == 2
+    path = saved("id,职称,姓名\n1,医师,甲\n2,医师,乙\n")
+    assert len(list(read_profiles(path, InputSettings(), watcher))) == 2
     assert set(heard[:-1]) == {1}
     assert heard[-1].endswith(": 姓名")

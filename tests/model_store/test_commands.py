@@ -60,7 +60,7 @@ def test_too_little_or_one_class_data_is_refused(keep, tmp_path):
     rows = [row for n, row in enumerate(rows_of("answers-chat.zh.jsonl", 300)) if keep(n, row)]
     result = medsift("train", save(tmp_path / "a.jsonl", rows), *SMALL, "-o", tmp_path / "out")
     assert (result.status, (tmp_path / "out").exists()) == (1, False)
-    assert "Nothing could be trained. quality (zh)" in result.err
+    assert "Nothing could be trained.\n  quality (zh)" in result.err
 
 
 @pytest.mark.parametrize("option", ["quality.epoch=3", "quality.epochs=0", "epochs=3", "x"])

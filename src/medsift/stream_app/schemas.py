@@ -21,6 +21,7 @@ _TIME = {
     "type": ["string", "number", "null"],
     "description": "ISO 8601, or epoch seconds or milliseconds.",
 }
+_TIME_IF_CLEAR = {"description": f"{_TIME['description']} Anything else is ignored."}
 _PROFILE_VALUE = {
     "type": ["number", "string", "null"],
     "minimum": 0,
@@ -32,8 +33,8 @@ _FLAG = {"type": ["boolean", "number", "string", "null"]}
 def all_schemas() -> dict[str, Schema]:
     """Inputs are described as widely as they are read; outputs exactly as they are written."""
     return {
-        "answer": _event(Answer, "answer_id"),
-        "question": _event(Question, "question_id"),
+        "answer": _event(Answer, "answer_id", _TIME),
+        "question": _event(Question, "question_id", _TIME_IF_CLEAR),
         "profile": _profile(),
         "verdict": _output(Verdict),
         "routing": _output(Routing),
@@ -53,22 +54,22 @@ def _output(record: type) -> Schema:
     return _DIALECT | own | ({"$defs": parts} if parts else {})
 
 
-def _event(record: type[Answer | Question], own_id: str) -> Schema:
+def _event(record: type[Answer | Question], own_id: str, time: Schema) -> Schema:
     fields = msgspec.structs.fields(record)
     return _DIALECT | {
         "title": record.__name__,
         "description": f"Needs {own_id} or id. Other fields are ignored.",
         "type": "object",
-        "properties": {field.name: _event_field(field) for field in fields},
+        "properties": {field.name: _event_field(field, time) for field in fields},
         "required": [field.name for field in fields if field.required and field.name != own_id],
         "anyOf": [{"required": [name], "properties": {name: _OWN_ID}} for name in (own_id, "id")],
     }
 
 
-def _event_field(field: msgspec.structs.FieldInfo) -> Schema:
+def _event_field(field: msgspec.structs.FieldInfo, time: Schema) -> Schema:
     if field.name in ("question", "answer"):
         return _TEXT
-    return _TIME if field.name.endswith("_at") else _ID
+    return time if field.name.endswith("_at") else _ID
 
 
 def _profile() -> Schema:
