@@ -45,9 +45,20 @@ def open_page(settings: Settings) -> Iterator[str]:
         try:
             yield _url(listener)
         finally:
-            server.task_dispatcher.shutdown()  # lets a decision in hand finish
-            server.trigger.pull_trigger(lambda: close_all(channels))
+            _stop(server, channels)
             thread.join()
+
+
+def _stop(server: Any, channels: dict[int, Any]) -> None:
+    server.task_dispatcher.shutdown()  # lets a decision in hand finish
+    pulled = threading.Event()
+
+    def close() -> None:
+        pulled.wait()  # a loop that was awake already would close the pipe before it is written to
+        close_all(channels)
+
+    server.trigger.pull_trigger(close)
+    pulled.set()
 
 
 def _listen(host: str, port: int) -> socket.socket:
