@@ -1,7 +1,7 @@
 """Files of answers and questions."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +11,7 @@ from medsift.stream_app.events import Event, content_hash
 from medsift.stream_app.files.row import QUIET, BadRow, Row, Watcher
 from medsift.stream_app.files.rows import read_rows
 from medsift.stream_app.files.source import name_of
+from medsift.stream_app.files.survey import Records, other_fields, survey
 from medsift.stream_app.parsing import RecordParser, UnreadableRecord
 from medsift.stream_app.parsing.decoding import remains_of
 from medsift.stream_app.parsing.layout import FieldFinder
@@ -20,7 +21,6 @@ MissingIds = Literal["row", "content"]
 
 _ENOUGH_ROWS = 20
 _SURVEYED_ROWS = 1_000
-_SURVEYED_SIZE = 5_000_000
 _OF_ANSWERS_ONLY = ("answer", "answer_id", "physician_id", "answered_at")
 
 
@@ -68,11 +68,10 @@ def open_events(
     """A file's rows, and what turns them into events, for those who share out that work."""
     fields = RecordParser(settings).event_fields
     rows = read_rows(path, settings, watcher)
-    head, records = _survey(rows, fields)
+    head, records = survey(rows, _SURVEYED_ROWS, partial(_shows_answers, fields))
     layouts = [fields.layout(tuple(record)) for record in records]
     found = {field for layout in layouts for field in layout.keys}
-    unknown = list(dict.fromkeys(name[:40] for layout in layouts for name in layout.unknown))
-    others = f" Other fields: {', '.join(unknown[:12])}." if unknown else ""
+    others = other_fields(layouts)
 
     if records and "question" not in found:
         raise InputError(
@@ -82,7 +81,7 @@ def open_events(
         raise InputError(
             f"{name_of(path)}: has no answer field. Name it with --map answer=FIELD.{others}"
         )
-    may_be_answers = unknown or found.intersection(_OF_ANSWERS_ONLY)
+    may_be_answers = others or found.intersection(_OF_ANSWERS_ONLY)
     if not settings.kind and may_be_answers and not any(fields.has(r, "answer") for r in records):
         raise InputError(
             f"{name_of(path)}: has no answer field. If it holds answers, name the field with "
@@ -104,19 +103,7 @@ def read_events(
     return map(reader.read, rows)
 
 
-def _survey(rows: Iterator[Row], fields: FieldFinder) -> tuple[list[Row], list[dict[str, Any]]]:
-    """The first rows, and their records: a few if they show answers, else many."""
-    head, records = [], []
-    size = 0
-    for row in rows:
-        head.append(row)
-        size += row.size
-        with suppress(UnreadableRecord):
-            if isinstance(record := row.record(), dict):
-                records.append(record)
-                needed = (fields.has(record, field) for field in ("question", "answer"))
-                if all(needed) and len(records) >= _ENOUGH_ROWS:
-                    break
-        if len(head) == _SURVEYED_ROWS or size > _SURVEYED_SIZE:
-            break
-    return head, records
+def _shows_answers(fields: FieldFinder, records: Records) -> bool:
+    """A few rows are enough to survey if they show answers; else it takes many."""
+    needed = (fields.has(records[-1], field) for field in ("question", "answer"))
+    return all(needed) and len(records) >= _ENOUGH_ROWS

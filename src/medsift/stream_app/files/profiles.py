@@ -1,14 +1,14 @@
 """Files of physicians' profiles."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from medsift.errors import InputError
-from medsift.stream_app.files.row import QUIET, BadRow, Row, Watcher
+from medsift.stream_app.files.row import QUIET, BadRow, Watcher
 from medsift.stream_app.files.rows import read_rows
 from medsift.stream_app.files.source import name_of
+from medsift.stream_app.files.survey import Records, other_fields, survey
 from medsift.stream_app.files.table import Schema
 from medsift.stream_app.parsing import ParsedProfile, RecordParser, UnreadableRecord
 from medsift.stream_app.parsing.layout import FieldFinder
@@ -25,8 +25,8 @@ def read_profiles(
     """Stream a file's profiles. The watcher hears of each unrecognized field once."""
     parser = RecordParser(settings)
     rows = read_rows(path, settings, watcher, Schema(parser.profile_fields, _IDS))
-    head = list(islice(rows, _SURVEYED_ROWS))
-    _refuse_another_kind(path, head, parser.profile_fields)
+    head, records = survey(rows, _SURVEYED_ROWS)
+    _refuse_another_kind(path, records, parser.profile_fields)
     reported: set[str] = set()
     for row in chain(head, rows):
         try:
@@ -42,16 +42,12 @@ def read_profiles(
         yield parsed
 
 
-def _refuse_another_kind(path: Path, head: list[Row], fields: FieldFinder) -> None:
+def _refuse_another_kind(path: Path, records: Records, fields: FieldFinder) -> None:
     """A file of answers names physicians too, and would replace their profiles with empty ones."""
-    layouts = []
-    for row in head:
-        with suppress(UnreadableRecord):
-            if isinstance(record := row.record(), dict):
-                layouts.append(fields.layout(tuple(record)))
-    unknown = list(dict.fromkeys(name[:40] for layout in layouts for name in layout.unknown))
-    if unknown and all(field in _IDS for layout in layouts for field in layout.keys):
+    layouts = [fields.layout(tuple(record)) for record in records]
+    others = other_fields(layouts)
+    if others and all(field in _IDS for layout in layouts for field in layout.keys):
         raise InputError(
             f"{name_of(path)}: has no profile value. If it does hold profiles, name their fields, "
-            f"as in --map clinical_grade=FIELD. Other fields: {', '.join(unknown[:12])}."
+            f"as in --map clinical_grade=FIELD.{others}"
         )
