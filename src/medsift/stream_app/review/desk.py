@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from medsift.errors import BrokerError, MedsiftError
 from medsift.model_store.labels import TOPICS, Resource, Topic
 from medsift.stream_app.kafka.records import Outgoing, verdict_records
-from medsift.stream_app.policy import load_policy
+from medsift.stream_app.policy import Policy, load_policy
 from medsift.stream_app.review.follower import Follower
 from medsift.stream_app.review.index.items import Item, find_item, find_profile, newest_verdict
 from medsift.stream_app.review.ledger import Ledger
@@ -63,6 +63,9 @@ class Desk:
             with self._follower.index.reading() as db:
                 profile = find_profile(db, judged.physician_id)
                 newest = newest_verdict(db) or judged
+            policy = load_policy(self._settings.policy)
+            # Observe-only mode may have ended since the answer was judged.
+            enforced = not policy.observe_only if self._settings.policy else newest.enforced
             earlier: tuple[Decision, ...] = ()
             if old := item.review:
                 replaced = Decision(
@@ -72,7 +75,7 @@ class Desk:
             return Review(
                 reviewer=reviewer,
                 decided_at=now,
-                verdict=replace(self._verdict(judged, choice), enforced=self._enforces(newest)),
+                verdict=replace(self._verdict(judged, choice, policy), enforced=enforced),
                 model_verdict=judged,
                 answer=item.answer,
                 sample_rate=item.sample_rate,
@@ -128,12 +131,7 @@ class Desk:
             with suppress(BrokerError):  # it has landed; this only lets the next page show it
                 self._follower.catch_up()
 
-    def _enforces(self, newest: Verdict) -> bool:
-        """Observe-only mode may have ended since the answer was judged."""
-        policy = self._settings.policy
-        return not load_policy(policy).observe_only if policy else newest.enforced
-
-    def _verdict(self, judged: Verdict, choice: Choice) -> Verdict:
+    def _verdict(self, judged: Verdict, choice: Choice, policy: Policy) -> Verdict:
         verdict = replace(
             judged,
             action=choice.action,
@@ -144,7 +142,6 @@ class Desk:
             verdict = replace(verdict, topics=tuple(t for t in TOPICS if t in choice.topics))
         if choice.resource is None or choice.resource == judged.resource:
             return verdict
-        policy = load_policy(self._settings.policy)
         if self._settings.policy is None and policy.id != judged.policy:
             raise Refused("no_policy")  # the worker has routes that this process was not given
         route = policy.route_for(choice.resource, judged.urgent_kind)
